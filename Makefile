@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run test lint lock
+
+run: .venv/.run
+	QUAERO_DEFINITIONS_DIR="$(CURDIR)/job_definitions" $(BIN)/quaero serve
+
+# Most tests wait on other processes, so more of them than cores can run at once.
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && \
+		QUAERO_DATA_DIR=$$folder $(BIN)/python manage.py makemigrations --check --dry-run
+
+lock:
+	$(LOCK) pyproject.toml -o requirements.txt
+	$(LOCK) pyproject.toml --all-extras --group dev -c requirements.txt -o requirements-dev.txt
+
+.venv/.run: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/.dev: .venv/.run requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@

@@ -1,0 +1,1 @@
+"""Sets the environment before Django reads its settings."""
