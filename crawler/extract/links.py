@@ -1,0 +1,75 @@
+"""Resolves and collects a page's URLs."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+
+from ada_url import join_url
+
+from crawler.extract.tree import Element
+
+WEB = ("http://", "https://")
+# Longer "URLs" are inline data or traps, and would bloat the cache.
+MAX_URL_LENGTH = 8192
+
+_FOLDER = re.compile(r"[^?#]*/")
+
+
+class Resolver:
+    """Makes a page's hrefs absolute. The link finder and the Markdown writer share one."""
+
+    def __init__(self, url: str, base_href: str = "") -> None:
+        self.base = _join(url, "") or ""
+        if base_href:
+            base = _join(self.base, base_href) or ""
+            if base.startswith(WEB):
+                self.base = base.partition("#")[0]
+        folder = _FOLDER.match(self.base)
+        self._folder = folder[0] if folder else ""
+        self._known: dict[str, str | None] = {"": self.base}
+
+    def target(self, href: str) -> str | None:
+        """The absolute URL for an href that has no fragment, or None if it does not parse."""
+        try:
+            return self._known[href]
+        except KeyError:
+            path = href.strip()
+            if len(path) > MAX_URL_LENGTH:
+                url = None
+            else:
+                # Only an href with no path depends on more than the folder, so that
+                # neighbouring pages can share the rest.
+                url = _join(self._folder if path[:1] not in "?" else self.base, path)
+            self._known[href] = url
+            return url
+
+    def absolute(self, href: str) -> str | None:
+        path, hash_sign, fragment = href.partition("#")
+        url = self.target(path)
+        return None if url is None else url + hash_sign + fragment.rstrip()
+
+    def web_url(self, href: str) -> str:
+        """The http(s) URL without its fragment, or "" for anything else."""
+        url = self.target(href.partition("#")[0])
+        return url if url and url.startswith(WEB) else ""
+
+
+@lru_cache(maxsize=20_000)
+def _join(base: str, href: str) -> str | None:
+    with suppress(ValueError):
+        return join_url(base or href, href)
+    return None
+
+
+def find_links(root: Element, resolver: Resolver) -> tuple[list[str], list[str]]:
+    """Return the URLs that a crawler may follow, and the hrefs that do not parse."""
+    hrefs: dict[str, None] = {}
+    for element in root.iter("a", "area", "frame", "iframe"):
+        href = element.get("href")
+        if href is None and element.tag in ("frame", "iframe"):
+            href = element.get("src")
+        if href is not None and "nofollow" not in element.get("rel", "").lower():
+            hrefs[href.partition("#")[0]] = None
+    targets = {href: resolver.target(href) for href in hrefs}
+    links = dict.fromkeys(url for url in targets.values() if url and url.startswith(WEB))
+    return list(links), [href[:MAX_URL_LENGTH] for href, url in targets.items() if url is None]

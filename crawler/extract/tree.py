@@ -1,0 +1,54 @@
+"""Parses HTML into an lxml tree, and the few operations on it that every stage needs."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from lxml import etree
+
+from crawler.extract.page import Unreadable
+
+Element: TypeAlias = etree._Element
+
+MAX_DEPTH = 2048  # libxml2's own limit
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+# fmt: off
+BLOCKS = frozenset({
+    *HEADINGS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd",
+    "details", "dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer",
+    "form", "header", "hgroup", "hr", "html", "legend", "li", "main", "menu", "nav", "ol", "p",
+    "pre", "search", "section", "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr",
+    "ul",
+})
+# fmt: on
+
+
+def parse(html: str) -> Element:
+    # Without huge_tree, libxml2 stops at 256 levels. A parser must not be shared by threads.
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    root: Element | None = etree.fromstring(html.encode(errors="replace"), parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise Unreadable(f"The page nests its elements more than {MAX_DEPTH:,} deep.")
+    if root is None:
+        return etree.Element("html")
+    # A browser also shows what follows </html>.
+    root.extend(list(root.itersiblings()))
+    return root
+
+
+def text_of(element: Element) -> str:
+    if not len(element):
+        return element.text or ""
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def squeeze(text: str) -> str:
+    return " ".join(text.split())
+
+
+def empty(elements: Iterable[Element]) -> None:
+    """Take out what the elements hold. Their shells stay, to keep blocks and columns apart."""
+    for element in list(elements):
+        element.clear(keep_tail=True)
