@@ -5,6 +5,6 @@ from crawler.extract.page import Page, Unreadable
 from crawler.extract.selectors import check_selector
 
 # Raise this whenever the same bytes give another Page, so that recrawls extract again.
-VERSION = 1
+VERSION = 2
 
 __all__ = ["VERSION", "Page", "Unreadable", "check_selector", "extract", "is_readable"]

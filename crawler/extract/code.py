@@ -6,51 +6,100 @@ from itertools import islice
 
 from lxml import etree
 
-from crawler.extract.tree import Element, text_of
+from crawler.extract.tree import Element, empty, has, text_of
 
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourceCode\s+)([\w+#.-]+)"
 )
 _NO_LANGUAGE = frozenset({"default", "none", "nohighlight", "undefined", "numbersource"})
+_LINE_NUMBER = re.compile(
+    r"line-?(?:no|num)|gutter|blob-num|(?:^|[\s-])(?:ln|lnt|gl)(?:\s|$)", re.I
+)
+_LINE = re.compile(r"(?:^|\s)(?:line|code-line|token-line)(?:\s|$)")
+_LINE_TAGS = ("div", "p", "li", "tr")
 
 
 def code_of(pre: Element) -> str:
-    code = (
-        _text_with_breaks(pre)
-        if next(pre.iter("br", "div", "p"), None) is not None
-        else text_of(pre)
-    )
+    if not len(pre):
+        code = pre.text or ""
+    else:
+        _drop_line_numbers(pre)
+        if has(pre, "br", "button", *_LINE_TAGS):
+            empty(pre.iter("button"))
+            code = _text_with_breaks(pre)
+        else:
+            code = text_of(pre)
+            if "\n" not in code:
+                code = _text_with_breaks(pre)
     # A browser ignores a newline straight after <pre>, and the fence supplies the last one.
     if (pre.text or "").startswith("\n"):
         code = code[1:]
     return code.removesuffix("\n")
 
 
-def _text_with_breaks(pre: Element) -> str:
-    pieces = ["\n"]
-    for event, element in etree.iterwalk(pre, events=("start", "end")):
-        if element.tag in ("div", "p") and not pieces[-1].endswith("\n"):
-            pieces.append("\n")
-        if event == "start":
-            text = "\n" if element.tag == "br" else element.text
-        else:
-            text = None if element is pre else element.tail
-        if text:
-            pieces.append(text)
-    return "".join(pieces[1:])
+def _drop_line_numbers(pre: Element) -> None:
+    # A listing with numbers starts with one, so the rest need no look.
+    if any(map(_is_line_number, islice(pre.iterdescendants(), 5))):
+        empty(filter(_is_line_number, pre.iterdescendants()))
 
 
-def language_of(pre: Element) -> str:
-    for element in (*islice(pre.iterchildren("code"), 1), pre, *islice(pre.iterancestors(), 3)):
-        language = _language(
-            element.get("data-language") or element.get("data-lang"), element.get("class")
-        )
-        if language:
-            return "" if language in _NO_LANGUAGE else language
-    return ""
+def _is_line_number(element: Element) -> bool:
+    return _names_line_number(element.get("class")) and not any(map(str.isalpha, text_of(element)))
 
 
 @lru_cache(maxsize=1024)
-def _language(declared: str | None, classes: str | None) -> str:
-    found = _LANGUAGE.search(f"language-{declared}" if declared else classes or "")
+def _names_line_number(classes: str | None) -> bool:
+    return bool(classes and _LINE_NUMBER.search(classes))
+
+
+def _text_with_breaks(pre: Element) -> str:
+    """The text of a listing whose lines are elements, with or without newlines between them."""
+    pieces = ["\n"]
+    line_ended = False
+    for event, element in etree.iterwalk(pre, events=("start", "end")):
+        is_line = element.tag in _LINE_TAGS or _LINE.search(element.get("class", ""))
+        if event == "start":
+            if is_line and (line_ended or not pieces[-1].endswith("\n")):
+                pieces.append("\n")
+                line_ended = False
+            text = "\n" if element.tag == "br" else element.text
+        else:
+            if is_line:
+                line_ended = not pieces[-1].endswith("\n") or not (len(element) or element.text)
+            text = None if element is pre else element.tail
+        if text:
+            pieces.append("\n" + text if line_ended and text[0] != "\n" else text)
+            line_ended = False
+    return "".join(pieces[1:])
+
+
+def numbered_listing(table: Element) -> Element | None:
+    """The code in a table whose first column holds line numbers."""
+    cells = list(islice(table.iter("td", "th"), 3))
+    if len(cells) < 2 or cells[0].tag == "th" or len(cells[0]) > 1000:
+        return None
+    if len(cells) == 2 and has(cells[0], "pre") and not has(cells[0], "table"):
+        is_numbers = "".join(text_of(cells[0]).split()).isdigit()
+        return next(cells[1].iter("pre"), None) if is_numbers else None
+    return table if _is_line_number(cells[0]) and has(cells[1], "span", "code", "div") else None
+
+
+def language_of(pre: Element) -> str:
+    for element in (*islice(pre.iter("code"), 1), pre, *islice(pre.iterancestors(), 7)):
+        if language := _language(tuple(element.items()), element.tag in ("pre", "code")):
+            return "" if language in _NO_LANGUAGE else language
+        if element.tag in ("section", "article", "main") or (
+            element.tag == "div" and element is not pre and len(element[:4]) > 3
+        ):
+            break  # past the listing's own wrappers, lang-en would name a human language
+    return ""
+
+
+@lru_cache(maxsize=256)
+def _language(attributes: tuple[tuple[str, str], ...], is_code: bool) -> str:
+    values = dict(attributes)
+    declared = values.get("data-language") or values.get("data-lang")
+    if is_code and not declared:
+        declared = values.get("lang")
+    found = _LANGUAGE.search(f"language-{declared}" if declared else values.get("class", ""))
     return found[1].lower() if found else ""

@@ -2,16 +2,14 @@
 
 import re
 
-# Stands for <br> until white space has been collapsed. No parsed text contains it.
-BREAK = "\0"
-
 might_be_markup = re.compile(r"[\\`*_\[\]<&~]").search
-# An underscore inside a word, and an ampersand that starts no entity, are harmless.
-_MARKUP = re.compile(r"[\\`*\[\]~]|<(?!\s)|_(?:(?<![^\W_]_)|(?![^\W_]))|&(?=#?\w*(?:;|$))")
-_LINE_START = re.compile(r"(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|\+(?: |$)|- |>|[-=:| ]+$))")
+# An underscore inside a word, and an ampersand that starts no entity, are harmless. The text
+# may go on in the next node, so its end counts as the worst case.
+_MARKUP = re.compile(r"[\\`*\[\]~<_&](?<![^\W_]_(?=[^\W_]))(?<!<(?=\s))(?<!&(?!#?\w*(?:;|$)))")
+_LINE_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|\+(?: |$)|- |>|[-=:| ]+$)")
 _LINE_STARTERS = frozenset("0123456789#+->=:|")
 _BACKTICKS = re.compile("`+")
-_UNSAFE_IN_URL = re.compile(r"[\s<>()\\`|]|&(?=#?\w+;)")
+_UNSAFE_IN_URL = re.compile(r"[\s\x00-\x1f\x7f<>()\\`|&](?<!&(?!#?\w+;))")
 
 
 def escape(text: str) -> str:
@@ -34,21 +32,19 @@ def paragraph_from_text(text: str) -> str:
     return "  \n".join(escape_line_start(escape(line)) for line in lines if line)
 
 
-def backticks_around(code: str, at_least: int) -> str:
-    longest = max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
-    return "`" * max(at_least, longest + 1)
-
-
 def code_span(code: str) -> str:
-    if "`" not in code:
-        return f"`{code}`"
-    ticks = backticks_around(code, 1)
-    return f"{ticks} {code} {ticks}"
+    ticks = _backticks_around(code, 1)
+    return f"{ticks} {code} {ticks}" if "`" in code else f"`{code}`"
 
 
 def fenced(code: str, language: str = "") -> str:
-    fence = backticks_around(code, 3)
+    fence = _backticks_around(code, 3)
     return f"{fence}{language}\n{code}\n{fence}"
+
+
+def _backticks_around(code: str, at_least: int) -> str:
+    longest = max(map(len, _BACKTICKS.findall(code))) if "`" in code else 0
+    return "`" * max(at_least, longest + 1)
 
 
 def link_destination(url: str) -> str:

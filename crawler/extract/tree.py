@@ -1,5 +1,6 @@
 """Parses HTML into an lxml tree, and the few operations on it that every stage needs."""
 
+import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -22,6 +23,8 @@ BLOCKS = frozenset({
 })
 # fmt: on
 
+_INTEGER = re.compile(r"\s*(\d{1,8})")
+
 
 def parse(html: str) -> Element:
     # Without huge_tree, libxml2 stops at 256 levels. A parser must not be shared by threads.
@@ -42,6 +45,16 @@ def text_of(element: Element) -> str:
     if not len(element):
         return element.text or ""
     return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def has(element: Element, *tags: str) -> bool:
+    return next(element.iterdescendants(*tags), None) is not None
+
+
+def integer(element: Element, attribute: str, default: int) -> int:
+    value = element.get(attribute)
+    number = _INTEGER.match(value) if value else None
+    return int(number[1]) if number else default
 
 
 def squeeze(text: str) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from lxml import etree
-
+from crawler.extract import furniture
+from crawler.extract.formulas import mark_formulas
 from crawler.extract.links import find_links
 from crawler.extract.metadata import Head, clean
 from crawler.extract.page import Page
@@ -18,12 +18,14 @@ def read_html(html: str, url: str, content_selector: str, exclude_selectors: Seq
     links, bad_links = find_links(root, head.resolver)
     for css in exclude_selectors:
         empty(select(root, css))
-    etree.strip_elements(root, "script", "style", "title", "template", "svg", with_tail=False)
+    mark_formulas(root, html)
+    furniture.remove_unseen(root)
     content = select(root, content_selector) if content_selector else []
     if not content:
         content = select(root, "main, [role=main]")[:1] or [root]
-        empty(content[0].iter("nav", "footer", "aside", "noscript"))
-    markdown = "\n\n".join(to_markdown(element, head.resolver) for element in content)
+        furniture.remove_hidden(content[0])
+        empty(content[0].iter("nav", "footer", "noscript"))
+    markdown = to_markdown(content, head.resolver)
     refresh_url = head.refresh_url()
     return Page(
         title=head.title or next((clean(text_of(h1)) for h1 in root.iter("h1")), ""),

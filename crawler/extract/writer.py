@@ -1,47 +1,381 @@
-"""Writes an lxml tree as Markdown, in one pass."""
+"""Writes an lxml tree as Markdown, in one pass and without recursion."""
 
-from lxml import etree
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TypeAlias
 
-from crawler.extract import code, tables
-from crawler.extract.escaping import code_span, escape, escape_line_start, fenced, link_destination
-from crawler.extract.links import Resolver
-from crawler.extract.tree import BLOCKS, HEADINGS, Element, squeeze, text_of
+from crawler.extract import code, formulas, tables
+from crawler.extract.blocks import Blocks, CellBlocks
+from crawler.extract.escaping import escape, link_destination, might_be_markup
+from crawler.extract.inline import BREAK, EMPHASIS, LINK, STRONG, STRUCK, Paragraph
+from crawler.extract.links import WEB, Resolver
+from crawler.extract.tree import BLOCKS, HEADINGS, Element, has, integer, squeeze, text_of
+
+# A start handler returns what to call at the element's end, or None if it wrote all of it.
+End: TypeAlias = Callable[["Writer", Element], None]
+Start: TypeAlias = Callable[["Writer", Element], End | None]
+
+LISTS = ("ul", "ol", "menu", "dir")
+STYLES = {
+    **dict.fromkeys(("b", "strong"), STRONG),
+    **dict.fromkeys(("i", "em", "cite", "dfn", "var"), EMPHASIS),
+    **dict.fromkeys(("s", "del", "strike"), STRUCK),
+}
+LINK_SCHEMES = (*WEB, "mailto:", "tel:", "ftp://", "file://")
+PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b", "link", "permalink", "anchor"})
+ADMONITION = re.compile(
+    r"(?:^|\s)(?:admonition|theme-admonition|admonitionblock|callout|notecard|markdown-alert"
+    r"|note|tip|warning|caution|important|danger)(?:\s|$)"
+)
 
 
-def to_markdown(root: Element, resolver: Resolver) -> str:
-    blocks: list[str] = []
-    parts: list[str] = []
+def to_markdown(elements: list[Element], resolver: Resolver) -> str:
+    writer = Writer(resolver, Blocks())
+    for element in elements:
+        writer.write(element)
+    return writer.blocks.markdown()
 
-    def flush(prefix: str = "") -> None:
-        if text := squeeze("".join(parts)):
-            blocks.append(prefix + escape_line_start(text))
-        parts.clear()
 
-    def cell(element: Element) -> str:
-        return escape(squeeze(text_of(element)))
+@dataclass(slots=True)
+class OpenList:
+    number: int | None  # of the next item; None for bullets
+    delimiter: str
+    start: int  # how much had been written before the list
+    step: int = 1
 
-    walker = etree.iterwalk(root, events=("start", "end"))
-    for event, element in walker:
-        tag = element.tag
-        if event == "end":
-            if tag in BLOCKS or tag == "br":
-                flush("#" * int(tag[1]) + " " if tag in HEADINGS else "- " if tag == "li" else "")
-            if element is not root:
-                parts.append(escape(element.tail or ""))
-            continue
-        if tag in BLOCKS:
-            flush()
-        if tag == "pre":
-            blocks.append(fenced(code.code_of(element), code.language_of(element)))
-        elif tag == "table" and (grid := tables.data_grid(element)):
-            blocks.append(tables.pipe_table(grid, cell))
-        elif tag == "code" and (text := squeeze(text_of(element))):
-            parts.append(code_span(text))
-        elif tag == "a" and (url := resolver.absolute(element.get("href", ""))) and cell(element):
-            parts.append(f"[{cell(element)}]({link_destination(url)})")
+
+class Writer:
+    def __init__(self, resolver: Resolver, blocks: Blocks) -> None:
+        self.resolver = resolver
+        self.blocks = blocks
+        self.paragraph = Paragraph()
+        self.parts = self.paragraph.parts
+        self.heading_level = 0
+        self.in_term = False
+        self.lists: list[OpenList] = []
+        self.item_end = 0  # how much had been written when the last item ended
+        self.last_list: tuple[int, int, str] | None = None  # its end, depth and delimiter
+
+    def write(self, root: Element) -> None:
+        """The hottest loop of a crawl, which is why it calls as little as it can."""
+        add = self.parts.append
+        stack: list[tuple[Iterator[Element], Element, End | None]] = []
+        siblings: Iterator[Element] = iter((root,))
+        while True:
+            for element in siblings:
+                start = STARTS.get(element.tag)
+                end = start(self, element) if start else None
+                if end or not start:
+                    if text := element.text:
+                        add(escape(text) if might_be_markup(text) else text)
+                    if len(element):
+                        stack.append((siblings, element, end))
+                        siblings = iter(element[:])
+                        break
+                    if end:
+                        end(self, element)
+                if stack and (text := element.tail):
+                    add(escape(text) if text != "\n" and might_be_markup(text) else text)
+            else:
+                if not stack:
+                    return self.flush()
+                siblings, element, end = stack.pop()
+                if end:
+                    end(self, element)
+                if stack and (text := element.tail):
+                    add(escape(text) if text != "\n" and might_be_markup(text) else text)
+
+    def flush(self, _: Element | None = None) -> None:
+        """End the paragraph."""
+        parts = self.parts
+        if not parts:
+            return
+        if len(parts) == 1 and parts[0].isspace() and not self.paragraph.spans:
+            parts.clear()
+        elif lines := self.paragraph.take_lines():
+            if self.heading_level:
+                self.blocks.add_heading(self.heading_level, " ".join(filter(None, lines)))
+            else:
+                self.blocks.add_paragraph(lines)
+
+    def carry_on(self, _: Element) -> None:
+        """The end of an element that adds nothing to its text."""
+
+    # Blocks
+
+    def block(self, _: Element) -> End:
+        if self.heading_level:
+            self.parts.append(" ")
+            return Writer.space
+        self.flush()
+        return Writer.flush
+
+    def space(self, _: Element) -> None:
+        self.parts.append(" ")
+
+    def division(self, element: Element) -> End:
+        if _is_admonition(element.get("class")):
+            return self.quote(element)
+        return self.block(element)
+
+    def heading(self, element: Element) -> End:
+        self.flush()
+        self.heading_level = HEADINGS.index(element.tag) + 1
+        return Writer.end_heading
+
+    def end_heading(self, _: Element) -> None:
+        self.flush()
+        self.heading_level = 0
+
+    def quote(self, _: Element) -> End:
+        self.flush()
+        self.blocks.tight = False
+        self.blocks.enter("> ")
+        return Writer.leave
+
+    def leave(self, _: Element) -> None:
+        self.flush()
+        self.blocks.leave()
+
+    def rule(self, _: Element) -> None:
+        self.flush()
+        self.blocks.add_rule()
+
+    def preformatted(self, element: Element) -> None:
+        self.flush()
+        text = code.code_of(element)
+        if text and not text.isspace():
+            self.blocks.add_code(text, code.language_of(element))
+
+    def table(self, element: Element) -> End | None:
+        self.flush()
+        if (listing := code.numbered_listing(element)) is not None:
+            self.preformatted(listing)
+            return None
+        table = None if isinstance(self.blocks, CellBlocks) else tables.data_table(element)
+        if table is None:
+            return Writer.flush
+        for caption in table.captions:
+            self.write(caption)
+        if markdown := table.to_markdown(self.cell):
+            self.blocks.add(markdown)
+        return None
+
+    def cell(self, element: Element) -> str:
+        if not len(element):
+            return escape(squeeze(element.text or "")).replace("|", "\\|")
+        writer = Writer(self.resolver, CellBlocks())
+        writer.write(element)
+        return writer.blocks.markdown()
+
+    # Lists
+
+    def start_list(self, element: Element) -> End:
+        self.flush()
+        written = len(self.blocks.pieces)
+        if element.tag != "ol":
+            opened = OpenList(None, "-", written)
+        elif element.get("reversed") is None:
+            opened = OpenList(integer(element, "start", 1), ".", written)
         else:
-            parts.append(escape(element.text or ""))
-            continue
-        walker.skip_subtree()
-    flush()
-    return "\n\n".join(blocks)
+            opened = OpenList(integer(element, "start", len(element)), ".", written, step=-1)
+        # Two lists in a row would merge unless their markers differ.
+        if self.last_list == (written, len(self.lists), opened.delimiter):
+            opened.delimiter = "*" if opened.number is None else ")"
+        parent = element.getparent()
+        stray = bool(self.lists) and parent is not None and parent.tag in LISTS
+        if stray:
+            # A list straight inside a list shows as part of the item before it.
+            outer = self.lists[-1]
+            width = 2 if outer.number is None else len(str(max(outer.number - outer.step, 0))) + 2
+            self.blocks.enter(" " * width if written > outer.start else "- ")
+        self.lists.append(opened)
+        return Writer.end_stray_list if stray else Writer.end_list
+
+    def end_list(self, _: Element) -> None:
+        self.flush()
+        closed = self.lists.pop()
+        if len(self.blocks.pieces) > closed.start:
+            self.last_list = len(self.blocks.pieces), len(self.lists), closed.delimiter
+
+    def end_stray_list(self, element: Element) -> None:
+        self.end_list(element)
+        self.blocks.leave()
+
+    def item(self, element: Element) -> End:
+        self.flush()
+        marker = "- "
+        if self.lists:
+            current = self.lists[-1]
+            if current.number is None:
+                marker = current.delimiter + " "
+            else:
+                number = max(integer(element, "value", current.number), 0)
+                marker = f"{number}{current.delimiter} "
+                current.number = number + current.step
+            # Only a bullet or a 1 can interrupt a paragraph.
+            written = len(self.blocks.pieces)
+            self.blocks.tight = (written > current.start and self.item_end == written) or (
+                written > self.lists[0].start and len(self.lists) > 1 and marker in ("- ", "1. ")
+            )
+        self.blocks.enter(marker)
+        return Writer.end_item
+
+    def end_item(self, _: Element) -> None:
+        self.flush()
+        self.blocks.leave()
+        self.item_end = len(self.blocks.pieces)
+
+    def term(self, element: Element) -> End:
+        """Markdown has no definition lists, so a term is a bold line above its definition."""
+        self.flush()
+        if self.paragraph.spans or has(element, "dd", "dt"):
+            return Writer.flush
+        self.paragraph.open_span(STRONG)
+        self.in_term = True
+        return Writer.end_term
+
+    def end_term(self, _: Element) -> None:
+        self.paragraph.close_span()
+        self.in_term = False
+        self.flush()
+
+    # Inline
+
+    def style(self, element: Element) -> End:
+        kind = STYLES[element.tag]
+        if kind in self.paragraph.spans or (self.in_term and kind == EMPHASIS):
+            return Writer.carry_on
+        self.paragraph.open_span(kind)
+        return Writer.end_span
+
+    def end_span(self, element: Element) -> None:
+        self.paragraph.close_span(element)
+
+    def link(self, element: Element) -> End | None:
+        href = element.get("href")
+        if href is None or LINK in self.paragraph.spans:
+            return Writer.carry_on
+        if "#" in href and (self.heading_level or href[0] == "#"):
+            text = text_of(element).strip()
+            if text in PERMALINK_MARKS and (self.heading_level or not text.isalpha()):
+                return None
+            if self.heading_level and href[0] == "#":
+                return Writer.carry_on
+        url = self.resolver.absolute(href)
+        if not url or not url.startswith(LINK_SCHEMES):
+            return Writer.carry_on
+        self.paragraph.open_span(LINK, link_destination(url))
+        return Writer.end_span
+
+    def image(self, element: Element) -> End:
+        alt = squeeze(element.get("alt", ""))
+        if alt and formulas.is_formula_image(element):
+            self.parts.append(formulas.inline_tex(alt))
+        elif integer(element, "width", 2) > 1:  # not a spacer or a tracker
+            source = _image_source(element)
+            url = self.resolver.absolute(source) if source else None
+            if url and url.startswith(LINK_SCHEMES):
+                self.parts.append(f"![{escape(alt)}]({link_destination(url)})")
+            elif alt:
+                self.parts.append(escape(alt))
+        return Writer.carry_on
+
+    def inline_code(self, element: Element) -> End | None:
+        if len(element) > 1 or (len(element) and (element[0].tag != "span" or len(element[0]))):
+            if has(element, "pre", "table", "p", "li", "kbd"):
+                return Writer.carry_on
+            if has(element, "br", "div"):
+                self.preformatted(element)
+                return None
+            if not element.text and len(element) == 1 and not element[0].tail:
+                return self._code_as_link(element)
+        self._add_code(element)
+        return None
+
+    def _code_as_link(self, element: Element) -> None:
+        child = element[0]
+        end = self.link(child) if child.tag == "a" else None
+        self._add_code(element)
+        if end:
+            end(self, element)
+
+    def _add_code(self, element: Element) -> None:
+        if text := text_of(element):
+            self.paragraph.add_code(text.replace(BREAK, " "))
+
+    def line_break(self, _: Element) -> None:
+        if self.parts[-2:] != [BREAK, BREAK]:
+            self.parts.append(BREAK)
+
+    def script(self, element: Element) -> End:
+        """Keep 10<sup>3</sup> from reading as 103. Footnote links are clear without it."""
+        if len(element) or not (element.text or "").strip().lstrip("-−+").isalnum():
+            return Writer.carry_on
+        self.parts.append(f"<{element.tag}>")
+        return Writer.end_script
+
+    def end_script(self, element: Element) -> None:
+        self.parts.append(f"</{element.tag}>")
+
+    def quotation(self, _: Element) -> End:
+        self.parts.append("“")
+        return Writer.end_quotation
+
+    def end_quotation(self, _: Element) -> None:
+        self.parts.append("”")
+
+    def checkbox(self, element: Element) -> None:
+        if self.lists and element.get("type") == "checkbox":
+            self.parts.append("\\[ \\] " if element.get("checked") is None else "\\[x\\] ")
+
+    def formula(self, element: Element) -> End | None:
+        tex = element.get(formulas.TEX)
+        if not tex:
+            return Writer.carry_on
+        if element.get("display") == "block":
+            self.flush()
+            self.parts.append(f"${formulas.inline_tex(tex)}$")
+            self.flush()
+        else:
+            self.parts.append(formulas.inline_tex(tex))
+        return None
+
+
+STARTS: dict[object, Start] = {
+    **dict.fromkeys(BLOCKS, Writer.block),
+    **dict.fromkeys(("div", "aside"), Writer.division),
+    **dict.fromkeys(HEADINGS, Writer.heading),
+    **dict.fromkeys(("pre", "xmp", "listing", "plaintext"), Writer.preformatted),
+    **dict.fromkeys(LISTS, Writer.start_list),
+    **dict.fromkeys(STYLES, Writer.style),
+    **dict.fromkeys(("code", "tt", "kbd", "samp"), Writer.inline_code),
+    **dict.fromkeys(("sup", "sub"), Writer.script),
+    "a": Writer.link,
+    "blockquote": Writer.quote,
+    "br": Writer.line_break,
+    "dt": Writer.term,
+    "hr": Writer.rule,
+    "img": Writer.image,
+    "input": Writer.checkbox,
+    "li": Writer.item,
+    "math": Writer.formula,
+    "q": Writer.quotation,
+    "table": Writer.table,
+}
+
+
+@lru_cache(maxsize=4096)
+def _is_admonition(classes: str | None) -> bool:
+    return bool(classes and ADMONITION.search(classes))
+
+
+def _image_source(image: Element) -> str:
+    # A page that loads images lazily keeps a placeholder in src.
+    for name in ("data-src", "data-lazy-src", "data-original", "src"):
+        source = image.get(name, "").strip()
+        if source and not source.startswith("data:"):
+            return source
+    return image.get("srcset", "").strip().partition(" ")[0].rstrip(",")

@@ -1,0 +1,91 @@
+"""Stacks finished blocks into a document, inside their lists and quotes."""
+
+import re
+
+from crawler.extract.escaping import escape, escape_line_start, fenced
+
+# Renderers drop what is nested much deeper, so further levels are written at this one.
+MAX_NESTING = 8
+
+
+class Blocks:
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.tight = False  # no blank line before the next block
+        self._widths: list[int] = []  # of the indent outside each open list item or quote
+        self._indent = ""
+        self._lead = ""  # the indent, with the list markers that are still to be written
+        self._gap = ""  # as much of the indent as the last block and the next have in common
+
+    def markdown(self) -> str:
+        return "".join(self.pieces[1:])
+
+    def add(self, block: str) -> None:
+        gap = "\n" if self.tight else f"\n{self._gap.rstrip()}\n"
+        if self._indent:
+            block = self._lead + block.replace("\n", "\n" + self._indent)
+        self.pieces += gap, block
+        self._lead = self._gap = self._indent
+        self.tight = False
+
+    def add_paragraph(self, lines: list[str]) -> None:
+        if len(lines) == 1:
+            self.add(escape_line_start(lines[0]))
+        else:
+            # A backslash, unlike two spaces, also breaks a line that has nothing on it.
+            ended = [escape_line_start(line) + "  " if line else "\\" for line in lines]
+            self.add("\n".join(ended).rstrip())
+
+    def add_heading(self, level: int, text: str) -> None:
+        if text[-1] == "#":
+            text = text[:-1] + "\\#"
+        self.add(f"{'#' * level} {text}")
+
+    def add_code(self, code: str, language: str) -> None:
+        self.add(fenced(code, language))
+
+    def add_rule(self) -> None:
+        if self.pieces and self._lead == self._indent and self.pieces[-1] != "---":
+            self.tight = False
+            self.add("---")
+
+    def enter(self, marker: str) -> None:
+        """Start a quote ("> ") or a list item ("- ", "1. ")."""
+        self._widths.append(len(self._indent))
+        if len(self._widths) <= MAX_NESTING:
+            self._lead += marker
+            self._indent += marker if marker == "> " else " " * len(marker)
+        else:
+            self.tight = False
+
+    def leave(self) -> None:
+        width = self._widths.pop()
+        self._indent = self._indent[:width]
+        self._lead = self._lead[:width]
+        self._gap = self._gap[:width]
+        self.tight = False
+
+
+class CellBlocks(Blocks):
+    """The same for a table cell, where everything has to go on one line."""
+
+    def markdown(self) -> str:
+        return "<br>".join(self.pieces).replace("|", "\\|")
+
+    def add(self, block: str) -> None:
+        self.pieces.append(self._lead.replace("> ", "").lstrip().replace("*", "-") + block)
+        self._lead = self._indent
+
+    def add_paragraph(self, lines: list[str]) -> None:
+        self.add("<br>".join(lines))
+
+    def add_heading(self, level: int, text: str) -> None:
+        self.add(text)
+
+    def add_code(self, code: str, language: str) -> None:
+        # Only HTML can keep lines and indents in a cell. Markdown still applies inside it.
+        code = re.sub("[\n\r]", "&#10;", escape(code))
+        self.add(f"<pre><code>{code}</code></pre>")
+
+    def add_rule(self) -> None:
+        pass
