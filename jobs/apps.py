@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+
+from jobs.registry import register_action, register_chore
+
+
+class JobsConfig(AppConfig):
+    name = "jobs"
+
+    def ready(self) -> None:
+        register_action("run_definition", "jobs.chaining.RunDefinition")
+        register_chore("jobs.queue.recovery.replace_missing_messages", every=3)
+        register_chore("jobs.timeouts.count_running_time", every=1)
+        register_chore("jobs.chaining.wake_finished", every=5)
+        register_chore("jobs.schedules.start_due", every=1, starts_jobs=True)
+        register_chore("jobs.housekeeping.prune_logs", every=600)
+        register_chore("jobs.housekeeping.shrink_database", every=60)

@@ -1,0 +1,87 @@
+"""Loading definitions from files and folders."""
+
+import hashlib
+import socket
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from jobs.definitions import store
+from jobs.definitions.parsing import MAX_SIZE, Parsed, parse
+from jobs.errors import Refused
+from jobs.models import JobDefinition
+
+
+@dataclass
+class Loaded:
+    path: Path
+    parsed: Parsed | None = None
+    error: str = ""
+
+    def messages(self) -> list[str]:
+        warnings = [f"warning: {text}" for text in self.parsed.warnings] if self.parsed else []
+        return [f"{self.path}: {text}" for text in ([self.error] if self.error else warnings)]
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return file.read(MAX_SIZE + 1)
+    except OSError as error:
+        raise Refused(str(error.strerror)) from None
+    except UnicodeDecodeError:
+        raise Refused("TOML must be UTF-8; save the file in that encoding") from None
+
+
+def load(paths: Iterable[Path], *, check_only: bool = False) -> Iterator[Loaded]:
+    """Loads each file, and the files directly in each folder. A bad one never stops the rest."""
+    taken: dict[str, Path] = {}
+    for given in paths:
+        try:
+            files = _files_in(given) if given.is_dir() else [given]
+        except OSError as error:
+            yield Loaded(given, error=str(error.strerror))
+            continue
+        for path in map(Path.absolute, files):
+            try:
+                parsed = parse(read_text(path), unicodedata.normalize("NFC", path.stem))
+                if (first := taken.setdefault(parsed.definition.id, path)) != path:
+                    raise Refused(f"the id {parsed.definition.id!r} is already used by {first}")
+                if not check_only:
+                    _save(parsed, path)
+                yield Loaded(path, parsed)
+            except Refused as error:
+                yield Loaded(path, error=str(error))
+        if given.is_dir() and not check_only:
+            _disable_missing(given.absolute())
+
+
+def _files_in(folder: Path) -> list[Path]:
+    # Editors and macOS leave hidden companions beside real files.
+    files = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    return sorted(path for path in files if path.suffix.lower() == ".toml")
+
+
+def _save(parsed: Parsed, path: Path) -> None:
+    digest = hashlib.sha256(parsed.toml.encode()).hexdigest()
+    place = {"file_path": str(path), "file_machine": socket.gethostname()}
+    # An unchanged file leaves an edit made in the browser alone.
+    if not JobDefinition.objects.filter(pk=parsed.definition.id, file_hash=digest).update(**place):
+        store.save(parsed, store.Origin.FILE, trusted=True, file_hash=digest, **place)
+    # A file whose id was changed no longer stands behind its old definition.
+    for row in JobDefinition.objects.filter(**place).exclude(pk=parsed.definition.id):
+        _disable(row)
+
+
+def _disable_missing(folder: Path) -> None:
+    ours = JobDefinition.objects.filter(file_machine=socket.gethostname()).only("file_path")
+    for row in ours:
+        if Path(row.file_path).parent == folder and not Path(row.file_path).exists():
+            _disable(row)
+
+
+def _disable(row: JobDefinition) -> None:
+    store.set_enabled(row.pk, False)
+    # With the file forgotten, it loads afresh if it comes back.
+    JobDefinition.objects.filter(pk=row.pk).update(file_path="", file_hash="", file_machine="")

@@ -1,0 +1,68 @@
+"""The base of every table in a definition, and the field types that they share."""
+
+import difflib
+from typing import Annotated, Any, ClassVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
+
+from jobs.outbound.urls import clean_url
+from jobs.values import split_commas
+
+
+def warn(info: ValidationInfo, message: str) -> None:
+    """Tells whoever loads the definition about something that does not stop it."""
+    if info.context is not None:
+        info.context.append(message)
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    close = difflib.get_close_matches(word.lower().replace("-", "_"), choices, n=1, cutoff=0.8)
+    return f"; did you mean {close[0]!r}?" if close else ""
+
+
+class Options(BaseModel):
+    """Honours or reports every key: a likely typo is refused, any other stranger is named."""
+
+    model_config = ConfigDict(
+        use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True, extra="forbid"
+    )
+
+    # Keys that real files carry and that have no effect here.
+    unsupported: ClassVar[set[str]] = set()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _report_unknown_keys(cls, data: Any, info: ValidationInfo) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = cls.model_fields
+        for key in data:
+            if key in known:
+                continue
+            if key not in cls.unsupported and (hint := suggestion(key, list(known))):
+                raise ValueError(f"unknown key {key!r}{hint}")
+            warn(info, f"{key!r} is not a key that Quaero uses here, and is ignored")
+        return {key: value for key, value in data.items() if key in known}
+
+    def named_urls(self) -> list[str]:
+        """The addresses written here. If the operator wrote them, they may be private."""
+        return []
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+OneOrMany = BeforeValidator(_one_or_many)
+Url = Annotated[str, AfterValidator(clean_url)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Words = Annotated[list[Word], BeforeValidator(split_commas), Field(max_length=100)]

@@ -1,0 +1,115 @@
+"""Every write to a definition."""
+
+from typing import Any
+
+from django.db import transaction
+
+from jobs import cron, db, lifecycle
+from jobs.definitions.parsing import Parsed
+from jobs.definitions.schema import Definition
+from jobs.errors import Conflict, Forbidden, NotFound, Refused
+from jobs.models import JobDefinition
+
+Origin = JobDefinition.Origin
+VERSIONS_KEPT = 50
+
+
+def get(definition_id: str) -> JobDefinition:
+    definition = JobDefinition.objects.filter(pk=definition_id).first()
+    if definition is None:
+        raise NotFound(f"No definition has the id {definition_id!r}")
+    return definition
+
+
+@transaction.atomic
+def save(parsed: Parsed, origin: str, *, trusted: bool, **extra: Any) -> JobDefinition:
+    """Creates or replaces a definition. `trusted` says that the operator wrote this text."""
+    spec = parsed.definition
+    check_chain(spec)
+    row = JobDefinition.objects.select_for_update().filter(pk=spec.id).first()
+    if row is None:
+        row = JobDefinition(id=spec.id, spec={})
+    else:
+        _check_writable(row, origin)
+        if row.toml != parsed.toml:
+            _remember(row)
+    if spec.job_type == "system" and origin != Origin.FILE:
+        raise Forbidden("Only a file can make a system definition")
+    before = _timing(row)
+    row.toml, row.spec, row.origin = parsed.toml, spec.as_json(), origin
+    row.name, row.enabled, row.priority = spec.name, spec.enabled, spec.priority
+    row.schedule, row.system = spec.schedule, spec.job_type == "system"
+    row.trusted_origins = spec.named_origins() if trusted else []
+    if _timing(row) != before:
+        _reschedule(row)
+    for name, value in extra.items():
+        setattr(row, name, value)
+    row.save()
+    return row
+
+
+@transaction.atomic
+def set_enabled(definition_id: str, enabled: bool) -> JobDefinition:
+    """Edits the text too, so that it never says otherwise. Trust is unaffected."""
+    import tomlkit
+
+    row = get(definition_id)
+    if row.enabled != enabled:
+        document = tomlkit.parse(row.toml)
+        document["enabled"] = row.spec["enabled"] = row.enabled = enabled
+        row.toml = tomlkit.dumps(document)
+        _reschedule(row)
+        row.save()
+    return row
+
+
+@transaction.atomic
+def delete(definition_id: str, origin: str) -> None:
+    """Cancels its job. Its documents and finished jobs stay."""
+    row = get(definition_id)
+    _check_writable(row, origin)
+    if job := lifecycle.active_job(row.pk):
+        lifecycle.cancel(job)
+    row.delete()
+
+
+def check_chain(spec: Definition) -> None:
+    """Refuses pre-jobs and post-jobs that lead back to this definition."""
+    paths = [[spec.id, called] for called in _called_by(spec.as_json())]
+    seen = set()
+    while paths:
+        path = paths.pop()
+        if path[-1] == spec.id:
+            raise Refused(f"pre_jobs and post_jobs form a cycle: {' -> '.join(path)}")
+        if path[-1] not in seen and (row := JobDefinition.objects.filter(pk=path[-1]).first()):
+            seen.add(row.pk)
+            paths += [[*path, called] for called in _called_by(row.spec)]
+
+
+def _called_by(spec: dict[str, Any]) -> list[str]:
+    steps = [s["config"]["definition"] for s in spec["steps"] if s["action"] == "run_definition"]
+    return [*spec["pre_jobs"], *steps, *spec["post_jobs"]]
+
+
+def _check_writable(row: JobDefinition, origin: str) -> None:
+    if row.system and origin != Origin.FILE:
+        raise Forbidden(f"{row.pk} is a system definition; change its file instead")
+    if row.origin == Origin.SOURCE and origin != Origin.SOURCE:
+        raise Conflict(f"{row.pk} is managed by a source; change the source instead")
+    if row.origin != Origin.SOURCE and origin == Origin.SOURCE:
+        raise Conflict(f"{row.pk} is not managed by a source")
+
+
+def _remember(row: JobDefinition) -> None:
+    row.versions.create(toml=row.toml, origin=row.origin)
+    stale = row.versions.order_by("-pk").values_list("pk", flat=True)[VERSIONS_KEPT:]
+    row.versions.filter(pk__in=list(stale)).delete()
+
+
+def _timing(row: JobDefinition) -> tuple[object, ...]:
+    return row.enabled, row.schedule, row.spec.get("timezone")
+
+
+def _reschedule(row: JobDefinition) -> None:
+    due = row.enabled and row.schedule
+    row.next_run_at = cron.next_slot(row.schedule, row.spec["timezone"], db.now()) if due else None

@@ -1,0 +1,91 @@
+"""Waits for jobs in a terminal, running workers for them whenever none are alive."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import connection
+
+from jobs import db, lifecycle
+from jobs.commands import Command
+from jobs.errors import Refused
+from jobs.models import Job, Status
+from jobs.queue import control, presence
+from jobs.queue.supervisor import Supervisor, stop_signals
+from jobs.text import printable
+
+UNDER_WAY = (Status.PENDING, Status.RUNNING)
+
+
+def run_to_end(command: Command, jobs: list[Job]) -> None:
+    """Prints each job when all have stopped. Exits with 1 unless all completed."""
+    if control.is_paused():
+        command.say("The queue is paused. Nothing runs until `quaero queue resume`.")
+    ids = [job.pk for job in jobs]
+    ended = _wait(ids)
+    for job in ended:
+        for note in job.progress.get("notes", []):
+            command.say(note)
+        if command.as_json:
+            command.write_json(job.as_json())
+        if job.status == Status.PAUSED:
+            command.say(f"Job {job.pk} is paused. Run the same command to resume it.")
+        elif job.status != Status.COMPLETED:
+            command.say(job.summary())
+        elif not command.as_json:
+            command.write(job.summary())
+    if sum(job.status == Status.COMPLETED for job in ended) < len(ids):
+        sys.exit(1)
+
+
+def _wait(ids: list[int]) -> list[Job]:
+    jobs = Job.objects.filter(pk__in=ids).order_by("pk")
+    supervisor: Supervisor | None = None
+    with stop_signals() as interrupted, _progress_bars() as show:
+        try:
+            while not interrupted:
+                try:
+                    if supervisor is None and not presence.live():
+                        supervisor = Supervisor(temporary=True)
+                    show(jobs.all())
+                    if not jobs.filter(status__in=UNDER_WAY).exists():
+                        break
+                except db.OUTAGE:
+                    connection.close()
+                (supervisor.watch if supervisor else time.sleep)(0.1)
+            for job in jobs.filter(status__in=UNDER_WAY):
+                with suppress(Refused):  # It ended just now.
+                    lifecycle.pause(job)
+        finally:
+            if supervisor:
+                supervisor.stop()
+    return list(jobs.all())
+
+
+@contextmanager
+def _progress_bars() -> Iterator[Callable[[Iterable[Job]], None]]:
+    if not sys.stderr.isatty():
+        yield lambda jobs: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
+    name, counts = (TextColumn(f"{{task.fields[{key}]}}", markup=False) for key in ("job", "text"))
+    # No refresh thread: workers are forked from this process.
+    options = {"auto_refresh": False, "redirect_stdout": False, "redirect_stderr": False}
+    columns = (name, BarColumn(), counts, TimeElapsedColumn())
+    bars = Progress(*columns, console=Console(stderr=True), transient=True, **options)  # type: ignore[arg-type]
+    tasks: dict[int, TaskID] = {}
+
+    def show(jobs: Iterable[Job]) -> None:
+        for job in jobs:
+            if job.pk not in tasks:
+                tasks[job.pk] = bars.add_task("", job=printable(job.name[:40]), text="")
+            total = job.progress.get("total_urls")
+            done = (total or 0) - job.progress.get("pending_urls", 0)
+            bars.update(tasks[job.pk], total=total, completed=done, text=job.tally() or job.status)
+        bars.refresh()
+
+    with bars:
+        yield show

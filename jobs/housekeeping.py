@@ -1,0 +1,29 @@
+"""Chores that keep the disk from filling. Each does a little, and says whether more remains."""
+
+from datetime import timedelta
+
+from django.db import connection
+
+from jobs import db
+from jobs.models import JobLog
+
+LOGS_KEPT = timedelta(days=30)
+BATCH = 5000
+
+
+def prune_logs() -> bool:
+    return db.delete_batch(JobLog.objects.filter(created_at__lt=db.now() - LOGS_KEPT), BATCH) > 0
+
+
+def shrink_database() -> bool:
+    """Gives SQLite's free pages back to the disk."""
+    if connection.vendor != "sqlite":
+        return False
+    with connection.cursor() as cursor:
+        before = cursor.execute("PRAGMA freelist_count").fetchone()[0]
+        if before < BATCH:
+            return False
+        with connection.wrap_database_errors:
+            # The pragma frees one page for each step, and only a script runs them all.
+            connection.connection.executescript(f"PRAGMA incremental_vacuum({BATCH})")
+        return bool(cursor.execute("PRAGMA freelist_count").fetchone()[0] < before)

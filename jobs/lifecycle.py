@@ -1,0 +1,213 @@
+"""What people do to jobs. Commands, views, the admin and the API all call these verbs.
+
+Each takes any job of a tree, acts on the whole tree, and returns its top-level job as it now is.
+"""
+
+from django.db import IntegrityError, transaction
+
+from jobs import actions, db, logs, signals, steps
+from jobs.definitions.parsing import parse
+from jobs.definitions.schema import Definition
+from jobs.errors import Conflict, Refused
+from jobs.models import ACTIVE, Job, JobDefinition, JobLog, Level, Status
+from jobs.text import storable
+
+
+def active_job(definition_id: str) -> Job | None:
+    return Job.objects.filter(definition_id=definition_id, parent=None, status__in=ACTIVE).first()
+
+
+@transaction.atomic
+def start(
+    definition: JobDefinition, *, trigger: str = "manual", started_by: Job | None = None
+) -> Job:
+    if not definition.enabled:
+        raise Refused(f"{definition.pk} is disabled")
+    job = _draft_of(definition, trigger)
+    job.started_by = started_by
+    job.save()
+    return _launch(job)
+
+
+@transaction.atomic
+def start_or_resume(definition: JobDefinition) -> Job:
+    """Goes on with an unfinished job, or replaces it if the definition has changed since."""
+    job = active_job(definition.pk)
+    if job and job.snapshot == definition.spec:
+        return resume(job) if job.status == Status.PAUSED else job
+    if job:
+        cancel(job)
+    return start(definition)
+
+
+@transaction.atomic
+def skip(definition: JobDefinition, reason: str, *, trigger: str) -> Job:
+    """Records a slot that did not run."""
+    job = _draft_of(definition, trigger)
+    job.status, job.error, job.finished_at = Status.SKIPPED, reason, db.now()
+    job.save()
+    signals.slot_skipped.send(Job, job=job)
+    return job
+
+
+@transaction.atomic
+def cancel(job: Job) -> Job:
+    job = _lock(job, "cancelled", *ACTIVE, Status.DRAFT)
+    steps.abort(job, Status.CANCELLED)
+    return job
+
+
+@transaction.atomic
+def pause(job: Job) -> Job:
+    job = _lock(job, "paused", Status.PENDING, Status.RUNNING)
+    job.change(status=Status.PAUSED)
+    if step := steps.current(job):
+        steps.withdraw(step, status=Status.PAUSED)
+    logs.write(job, Level.INFO, "Paused")
+    for started in steps.started_jobs(job).exclude(status=Status.PAUSED):
+        pause(started)
+    return job
+
+
+@transaction.atomic
+def resume(job: Job) -> Job:
+    job = _lock(job, "resumed", Status.PAUSED)
+    for paused in (job, *job.children.filter(status=Status.PAUSED)):
+        status = Status.RUNNING if paused.started_at else Status.PENDING
+        paused.change(status=status, counted_at=db.now())
+    logs.write(job, Level.INFO, "Resumed")
+    for started in steps.started_jobs(job).filter(status=Status.PAUSED):
+        resume(started)
+    steps.advance(job)
+    return job
+
+
+@transaction.atomic
+def rerun(job: Job) -> Job:
+    """Starts a new job from this one's snapshot."""
+    return _launch(_copy_of(steps.lock(job), "rerun"))
+
+
+@transaction.atomic
+def copy(job: Job, name: str = "") -> Job:
+    """Makes a draft that can be edited and then started."""
+    job = steps.lock(job)
+    return rename(_copy_of(job, "copy"), name or f"{job.name[:190]} (copy)")
+
+
+@transaction.atomic
+def edit_draft(job: Job, toml: str, *, trusted: bool) -> Job:
+    job = _lock(job, "edited", Status.DRAFT)
+    parsed = parse(toml, default_name=job.definition_id)
+    spec = parsed.definition
+    if parsed.toml.strip() == job.toml.strip():
+        return job
+    # Under the original's id, a narrower crawl would remove the original's documents.
+    suffix = f"-copy-{job.pk}"
+    spec.id = spec.id.removesuffix(suffix)[:80] + suffix
+    job.change(
+        definition_id=spec.id,
+        toml=parsed.toml,
+        snapshot=spec.as_json(),
+        trusted_origins=spec.named_origins() if trusted else [],
+    )
+    return job
+
+
+@transaction.atomic
+def start_draft(job: Job) -> Job:
+    return _launch(_lock(job, "started", Status.DRAFT))
+
+
+@transaction.atomic
+def rename(job: Job, name: str, description: str | None = None) -> Job:
+    job = steps.lock(job)
+    if not 0 < len(name.strip()) <= 200:
+        raise Refused("A job's name needs 1 to 200 characters")
+    description = job.description if description is None else storable(description, 4000)
+    job.change(name=storable(name.strip()), description=description)
+    return job
+
+
+@transaction.atomic
+def retry_failed(job: Job, item: int | None = None) -> Job:
+    """Takes up the same job again for what failed: its failed URLs and its unfinished steps."""
+    job = steps.lock(job)
+    reopened = False
+    for step in job.children.order_by("pk"):
+        has_items = actions.get(step.action).retry(step, item)
+        unfinished = step.is_finished and step.status != Status.COMPLETED and not job.is_active
+        if step.is_finished and (has_items or unfinished):
+            step.change(status=Status.PENDING, error="", finished_at=None, attempts=0)
+        reopened |= has_items or unfinished
+    if not reopened:
+        raise Conflict(f"Job {job.pk} has nothing to retry")
+    logs.write(job, Level.INFO, "Retrying what failed")
+    if not job.is_active:
+        _activate(job)
+    job.refresh_from_db()
+    steps.advance(job)
+    return job
+
+
+def delete(job: Job) -> None:
+    """Cancels the job if need be, then deletes it with its steps and logs. Documents stay."""
+    with transaction.atomic():
+        job = steps.lock(job)
+        if job.is_active:
+            steps.abort(job, Status.CANCELLED)
+    for step in job.children.all():
+        actions.get(step.action).purge(step)
+    db.delete_all(JobLog.objects.filter(root=job))
+    Job.objects.filter(pk=job.pk).delete()
+
+
+def _lock(job: Job, verb: str, *allowed: Status) -> Job:
+    job = steps.lock(job)
+    if job.status not in allowed:
+        raise Conflict(f"Job {job.pk} is {job.status}, so it cannot be {verb}")
+    return job
+
+
+def _draft_of(definition: JobDefinition, trigger: str) -> Job:
+    return Job(
+        status=Status.DRAFT,
+        trigger=trigger,
+        definition_id=definition.pk,
+        name=definition.name,
+        description=definition.spec["description"],
+        snapshot=definition.spec,
+        toml=definition.toml,
+        trusted_origins=definition.trusted_origins,
+    )
+
+
+def _copy_of(job: Job, trigger: str) -> Job:
+    kept = ["definition_id", "name", "description", "snapshot", "toml", "trusted_origins"]
+    fields = {name: getattr(job, name) for name in kept}
+    return Job.objects.create(status=Status.DRAFT, trigger=trigger, **fields)
+
+
+def _launch(job: Job) -> Job:
+    _activate(job)
+    steps.create(job)
+    logs.write(job, Level.INFO, f"Queued ({job.trigger})")
+    steps.advance(job)
+    return job
+
+
+def _activate(job: Job) -> None:
+    spec = Definition.model_validate(job.snapshot)
+    try:
+        with transaction.atomic():
+            job.change(
+                status=Status.PENDING,
+                error="",
+                finished_at=None,
+                priority=spec.priority,
+                seconds_left=spec.timeout.total_seconds() or None,
+            )
+    except IntegrityError:
+        first = active_job(job.definition_id)
+        which = f"job {first.pk} is {first.status}" if first else "it has only just ended"
+        raise Conflict(f"{job.definition_id} already has an active job: {which}") from None

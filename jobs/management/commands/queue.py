@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from jobs.commands import Command as BaseCommand
+from jobs.queue import control, dead_letters
+
+
+class Command(BaseCommand):
+    help = "Shows the queue and its dead letters, replays those, and pauses or resumes all work."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("verb", choices=["stats", "dead", "replay", "pause", "resume"])
+        parser.add_argument("ids", nargs="*", help="dead letters to replay; default: all")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        verb = options["verb"]
+        if verb == "dead":
+            columns = ["id", "job_id", "name", "error"]
+            self.show_table(dead_letters.listing(), columns, "No dead letters.")
+        elif verb == "replay":
+            for letter_id in options["ids"] or [letter["id"] for letter in dead_letters.listing()]:
+                dead_letters.replay(letter_id)
+                self.show({"id": letter_id, "replayed": True}, f"Replayed {letter_id}")
+        else:
+            if verb != "stats":
+                {"pause": control.pause, "resume": control.resume}[verb]()
+            stats = control.stats()
+            lines = [f"{name.replace('_', ' '):21}{value}" for name, value in stats.items()]
+            self.show(stats, "\n".join(lines))

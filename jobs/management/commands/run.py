@@ -1,0 +1,57 @@
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from jobs import foreground, lifecycle
+from jobs.commands import Command as BaseCommand
+from jobs.definitions import files, store
+from jobs.errors import Refused
+from jobs.models import Job, JobDefinition
+
+
+class Command(BaseCommand):
+    help = "Runs definitions to the end, all at once. An unfinished job is resumed."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("targets", nargs="+", metavar="ID|FILE")
+        parser.add_argument("--detach", action="store_true", help="queue the jobs and return")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        jobs: dict[int, Job] = {}
+        refused = False
+        for target in options["targets"]:
+            try:
+                definition = self.find(target)
+                # Only a command that waits has a reason to join a job under way.
+                start = lifecycle.start if options["detach"] else lifecycle.start_or_resume
+                job = start(definition)
+                jobs[job.pk] = job
+            except Refused as error:
+                self.say(str(error))
+                refused = True
+        if options["detach"]:
+            for job in jobs.values():
+                self.show(job.as_json(), job.summary())
+        elif jobs:
+            foreground.run_to_end(self, list(jobs.values()))
+        if refused:
+            sys.exit(2)
+
+    def find(self, target: str) -> JobDefinition:
+        if not (target.lower().endswith(".toml") or "/" in target):
+            # The folder's file may be new, or have changed since it was loaded.
+            for loaded in files.load([settings.QUAERO.definitions_dir]):
+                if loaded.error and loaded.path.stem == target:
+                    self.say(loaded.messages()[0])
+            return store.get(target)
+        if Path(target).is_dir():
+            raise Refused(f"{target} is a folder; name the files to run")
+        [loaded] = files.load([Path(target)])
+        if loaded.parsed is None:
+            raise Refused(loaded.messages()[0])
+        for message in loaded.messages():
+            self.say(message)
+        return store.get(loaded.parsed.definition.id)

@@ -1,0 +1,60 @@
+"""Puts a total deadline on a request. Sockets only have one for each read."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+_local = threading.local()
+_active: set["Call"] = set()
+_wanted = threading.Event()
+_watched_in = 0  # The process whose watchdog is running; threads do not survive a fork.
+
+
+@dataclass(eq=False)
+class Call:
+    """The request that this thread is making."""
+
+    target: str
+    trusted: bool
+    deadline: float
+    stopping: Callable[[], bool]
+    on_sent: Callable[[], None]
+    sock: socket.socket | None = None
+    cut: bool = False
+
+    def __enter__(self) -> "Call":
+        global _watched_in
+        if _watched_in != os.getpid():
+            _watched_in = os.getpid()
+            threading.Thread(target=_watch, daemon=True).start()
+        _local.call = self
+        _active.add(self)
+        if not _wanted.is_set():
+            _wanted.set()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        _active.discard(self)
+
+
+def current() -> Call:
+    call: Call = _local.call
+    return call
+
+
+def _watch() -> None:
+    while _wanted.wait():
+        time.sleep(0.1)
+        _wanted.clear()
+        for call in list(_active):
+            _wanted.set()
+            if time.monotonic() > call.deadline or call.stopping():
+                call.cut = True
+                if call.sock:
+                    with suppress(OSError):
+                        # The base class's method leaves a TLS socket's state to its reader.
+                        socket.socket.shutdown(call.sock, socket.SHUT_RDWR)

@@ -1,0 +1,85 @@
+"""A requests adapter whose connections obey the address guard and the deadline."""
+
+import socket
+from typing import Any
+
+from django.conf import settings
+from requests.adapters import HTTPAdapter
+from urllib3 import HTTPConnectionPool, HTTPSConnectionPool
+from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.util.connection import create_connection
+
+from jobs.outbound import calls, guard
+from jobs.outbound.errors import RequestFailed
+
+
+def vetted_addresses(host: str, port: int | None, *, trusted: bool) -> list[str]:
+    try:
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise RequestFailed("dns", f"The name {host} does not resolve", retryable=True) from None
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    networks = settings.QUAERO.private_networks
+    refusals = [guard.refusal(a, trusted=trusted, private_networks=networks) for a in addresses]
+    if all(refusals):
+        raise RequestFailed("private_address", f"Refused to reach {host}: {refusals[0]}")
+    return [address for address, refused in zip(addresses, refusals, strict=True) if not refused]
+
+
+class GuardedConnection(HTTPConnection):
+    def _new_conn(self) -> socket.socket:
+        """Resolves once and dials what it vetted, so that the name cannot change in between."""
+        trusted = calls.current().trusted or self.proxy is not None
+        *others, last = vetted_addresses(self.host, self.port, trusted=trusted)
+        for address in others:
+            try:
+                return self._dial(address)
+            except OSError:
+                if calls.current().cut:
+                    raise
+        return self._dial(last)
+
+    def _dial(self, address: str) -> socket.socket:
+        options = self.socket_options
+        return create_connection((address, self.port), self.timeout, socket_options=options)
+
+    def putrequest(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
+        # urllib3 has re-encoded the path by now; servers expect it as their page wrote it.
+        target = calls.current().target if url.startswith("/") else url
+        super().putrequest(method, target, *args, **kwargs)
+
+    def getresponse(self) -> Any:
+        call = calls.current()
+        call.sock = self.sock
+        call.on_sent()
+        return super().getresponse()
+
+
+class GuardedTlsConnection(GuardedConnection, HTTPSConnection):
+    pass
+
+
+class GuardedPool(HTTPConnectionPool):
+    ConnectionCls = GuardedConnection
+
+
+class GuardedTlsPool(HTTPSConnectionPool):
+    ConnectionCls = GuardedTlsConnection
+
+
+_POOLS = {"http": GuardedPool, "https": GuardedTlsPool}
+
+
+class GuardedAdapter(HTTPAdapter):
+    def __init__(self) -> None:
+        super().__init__(pool_connections=256, pool_maxsize=64)
+        self.poolmanager.pool_classes_by_scheme = _POOLS
+
+    def proxy_manager_for(self, proxy: str, **kwargs: Any) -> Any:
+        manager = super().proxy_manager_for(proxy, **kwargs)
+        manager.pool_classes_by_scheme = _POOLS
+        return manager
+
+    def build_response(self, req: Any, resp: Any) -> Any:
+        """urllib3's own response: we want no cookie jar and no guess at the charset."""
+        return resp

@@ -1,0 +1,202 @@
+"""One HTTP exchange, bounded in time and size. It follows no redirect and keeps no cookie.
+
+Callers first get the host's leave from `gate`; `client.Client` does both.
+"""
+
+import gzip
+import io
+import json
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache, lru_cache
+from http.client import HTTPException
+from typing import Any
+from urllib.request import getproxies
+
+import requests
+import urllib3
+from django.conf import settings
+from requests.structures import CaseInsensitiveDict
+from requests.utils import select_proxy, should_bypass_proxies
+
+from jobs.outbound.calls import Call
+from jobs.outbound.connections import GuardedAdapter, vetted_addresses
+from jobs.outbound.errors import Interrupted, RequestFailed
+from jobs.outbound.urls import host_of, origin_of
+
+USER_AGENT = "Quaero/0.1 (self-hosted crawler)"
+CONNECT_TIMEOUT = 10
+MAX_SIZE = 20_000_000
+_WORTH_DRAINING = 32_000  # Reading a short unwanted body is cheaper than reconnecting.
+_NETWORK_ERRORS = (OSError, HTTPException, urllib3.exceptions.HTTPError, ValueError)
+
+
+@dataclass
+class Request:
+    url: str
+    method: str = "GET"
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    body: bytes | None = None
+    trusted: bool = False
+    timeout: float = 30
+    max_size: int = MAX_SIZE
+    # Keep the first `max_size` bytes of a longer body, instead of failing.
+    truncate: bool = False
+    # Given the status and headers, says whether to read the body.
+    wants_body: Callable[[int, urllib3.HTTPHeaderDict], bool] = lambda status, headers: True
+
+
+@dataclass
+class Response:
+    status: int
+    headers: urllib3.HTTPHeaderDict
+    body: bytes
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.body)
+        except (ValueError, RecursionError):
+            raise RequestFailed("bad_reply", f"HTTP {self.status} came without JSON") from None
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that the server asked us to wait."""
+        value = self.headers.get("Retry-After", "").strip()
+        if value.isdecimal():
+            return float(value[:9])
+        try:
+            until = parsedate_to_datetime(value).replace(tzinfo=UTC)
+        except (ValueError, OverflowError):
+            return None
+        return max((until - datetime.now(UTC)).total_seconds(), 0)
+
+
+def send(
+    request: Request,
+    *,
+    stopping: Callable[[], bool] = lambda: False,
+    on_sent: Callable[[], None] = lambda: None,
+) -> Response:
+    """Raises `RequestFailed`, or `Interrupted` once `stopping` turns true."""
+    target = request.url[len(origin_of(request.url)) :]
+    deadline = time.monotonic() + request.timeout
+    with Call(target, request.trusted, deadline, stopping, on_sent) as call:
+        try:
+            response = _exchange(request)
+        except _NETWORK_ERRORS as error:
+            if not call.cut:
+                raise _explain(error, request) from None
+    # A socket that we shut can look like a clean end, so the flag decides.
+    if call.cut:
+        raise Interrupted if stopping() else _timed_out(request)
+    return response
+
+
+def gunzip(data: bytes, limit: int) -> bytes:
+    """Inflates at most one byte more than `limit`."""
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+    except (OSError, EOFError, zlib.error):
+        raise RequestFailed("bad_reply", "The compressed body is broken", retryable=True) from None
+
+
+@cache
+def _adapter(trusted: bool) -> GuardedAdapter:
+    """One for each level of trust, so that no request rides on another's connection."""
+    return GuardedAdapter()
+
+
+@lru_cache(maxsize=1024)
+def _proxies(origin: str) -> dict[str, str]:
+    config = settings.QUAERO
+    proxy = config.proxy or select_proxy(origin, getproxies())
+    if not proxy or should_bypass_proxies(origin, no_proxy=config.no_proxy or None):
+        return {}
+    return {"all": proxy}
+
+
+def _exchange(request: Request) -> Response:
+    prepared = requests.PreparedRequest()
+    prepared.method, prepared.url, prepared.body = request.method, request.url, request.body
+    defaults = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"}
+    prepared.headers = CaseInsensitiveDict(defaults | request.headers)
+    if request.body is not None:
+        prepared.headers["Content-Length"] = str(len(request.body))
+    if proxies := _proxies(origin_of(request.url)):
+        _vet_behind_proxy(request)
+    raw: Any = _adapter(request.trusted).send(
+        prepared,
+        timeout=(min(CONNECT_TIMEOUT, request.timeout), request.timeout),
+        verify=settings.QUAERO.ca_bundle or True,
+        proxies=proxies,
+    )
+    try:
+        if request.wants_body(raw.status, raw.headers):
+            return Response(raw.status, raw.headers, _read(raw, request))
+        if raw.length_remaining is not None and raw.length_remaining < _WORTH_DRAINING:
+            raw.drain_conn()
+        return Response(raw.status, raw.headers, b"")
+    finally:
+        raw.close()
+        raw.release_conn()
+
+
+def _vet_behind_proxy(request: Request) -> None:
+    """The proxy dials for us, so all we can check is what the name means here."""
+    try:
+        host = urllib3.util.parse_url(request.url).host or ""
+        vetted_addresses(host, None, trusted=request.trusted)
+    except RequestFailed as error:
+        if error.code != "dns" or not request.trusted:
+            raise
+
+
+def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes:
+    limit = request.max_size
+    too_large = RequestFailed("too_large", f"The body is over the limit of {limit:,} bytes")
+    if (raw.length_remaining or 0) > limit and not request.truncate:
+        raise too_large
+    # urllib3 accepts a gzip stream that stops short, which would store half a page.
+    zipped = raw.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
+    chunks, size = [], 0
+    for chunk in raw.stream(1 << 20, decode_content=not zipped):
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > limit:
+            break
+    body = b"".join(chunks)
+    if zipped and body and (size <= limit or request.truncate):
+        body = gunzip(body, limit)
+    if len(body) > limit and not request.truncate:
+        raise too_large
+    return body[:limit]
+
+
+def _timed_out(request: Request) -> RequestFailed:
+    message = f"Timed out: no complete answer from {host_of(request.url)} in {request.timeout:g} s"
+    return RequestFailed("timeout", message, retryable=True)
+
+
+def _explain(error: BaseException, request: Request) -> RequestFailed:
+    host = host_of(request.url)
+    causes = [error]
+    while cause := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(cause)
+    if any(isinstance(cause, TimeoutError) for cause in causes):
+        return _timed_out(request)
+    if isinstance(error, ValueError):  # Its text may quote a header, and so a secret.
+        return RequestFailed("bad_request", f"The request to {host} has an invalid URL or header")
+    detail = getattr(causes[-1], "strerror", None) or str(causes[-1])[:200]
+    if isinstance(error, requests.exceptions.SSLError):
+        return RequestFailed("tls", f"TLS with {host} failed: {detail}")
+    if isinstance(error, urllib3.exceptions.HTTPError):
+        return RequestFailed("bad_reply", f"The body was cut short: {detail}", retryable=True)
+    return RequestFailed("connection", f"Connection to {host} failed: {detail}", retryable=True)

@@ -1,0 +1,33 @@
+"""Finding jobs, for every interface."""
+
+from django.db.models import Count, Q, QuerySet
+
+from jobs.errors import NotFound, Refused
+from jobs.models import Job, Status
+
+
+def get_job(job_id: int | str) -> Job:
+    text = str(job_id)
+    job = Job.objects.filter(pk=text).first() if text.isdecimal() and len(text) < 19 else None
+    if job is None:
+        raise NotFound(f"No job has the id {job_id}")
+    return job
+
+
+def top_level(status: str = "", definition_id: str = "", search: str = "") -> QuerySet[Job]:
+    """Newest first. `status` is a comma-separated list."""
+    jobs = Job.objects.filter(parent=None).order_by("-pk")
+    if statuses := set(status.lower().replace(",", " ").split()):
+        if unknown := statuses - set(Status.values):
+            raise Refused(f"Unknown status {min(unknown)!r}; use {', '.join(Status.values)}")
+        jobs = jobs.filter(status__in=statuses)
+    if definition_id:
+        jobs = jobs.filter(definition_id=definition_id)
+    if search:
+        jobs = jobs.filter(Q(name__icontains=search) | Q(definition_id__icontains=search))
+    return jobs
+
+
+def status_counts(jobs: QuerySet[Job]) -> dict[str, int]:
+    found = dict(jobs.order_by().values_list("status").annotate(Count("pk")))
+    return {status: found.get(status, 0) for status in Status.values}

@@ -1,0 +1,149 @@
+"""One attempt at a message, in a worker."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from django.db import connection, transaction
+from django.db.models import QuerySet
+from django.utils.module_loading import import_string
+
+from jobs import db
+from jobs.models import Message
+from jobs.outbound.errors import Interrupted
+from jobs.queue import bell, control, messages, pulse, recovery
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_DEADLINE = 300
+CHECK_EVERY = 0.25
+
+
+class Lapsed(Exception):
+    """The message is no longer ours: it was withdrawn, or its lease ran out."""
+
+
+class Delivery:
+    _current: ClassVar["Delivery"]
+
+    def __init__(self, token: str) -> None:
+        self.token = token
+        self.on_beat: Callable[[], None] = lambda: None
+        self._unwanted = False
+        self._over = threading.Event()
+        self._keeper = threading.Thread(target=self._keep_lease, daemon=True)
+
+    @classmethod
+    def current(cls) -> "Delivery":
+        return cls._current
+
+    def __enter__(self) -> "Delivery":
+        Delivery._current = self
+        self._keeper.start()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._over.set()
+        self._keeper.join()
+
+    @property
+    def _message(self) -> QuerySet[Message]:
+        return Message.objects.filter(token=self.token)
+
+    def stopping(self) -> bool:
+        """True on shutdown, when the queue is paused, and once the message is no longer ours."""
+        return self._unwanted or pulse.stopping()
+
+    def hold(self) -> None:
+        """Makes the caller's transaction conditional on the message still being ours."""
+        if not self._message.select_for_update(of=["self"]).exists():
+            raise Lapsed
+
+    def allow(self, seconds: float) -> None:
+        pulse.allow(seconds)
+
+    def blame(self, row_id: int) -> None:
+        """Names the row at fault if this worker dies before the next call. 0 is none."""
+        pulse.current.blamed = row_id
+
+    def note_progress(self) -> None:
+        self._message.update(deliveries=0)
+
+    def is_wanted_again(self) -> bool:
+        return self._message.filter(again=True).exists()
+
+    def _keep_lease(self) -> None:
+        lease = messages.lease_time()
+        renewed = time.monotonic()
+        while not self._over.wait(CHECK_EVERY):
+            try:
+                if time.monotonic() - renewed > lease.total_seconds() / 5:
+                    self._message.update(lease_until=db.now() + lease)
+                    renewed = time.monotonic()
+                self._unwanted |= not self._message.exists() or control.is_paused()
+                self.on_beat()
+            except db.OUTAGE:
+                connection.close()
+        connection.close()
+
+
+def deliver(token: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """The task that django-q2 runs for every message."""
+    pulse.current.token, pulse.current.blamed = token.encode(), 0
+    pulse.allow(DEFAULT_DEADLINE)
+    try:
+        with Delivery(token):
+            settle = _call(token, function, args, kwargs)
+            _insist(settle)
+    finally:
+        pulse.allow(0)
+        pulse.current.token = b""
+        pulse.current.finished += 1
+        bell.ring()
+
+
+def _call(
+    token: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Callable[[], None]:
+    """Runs the task, and returns what is to become of its message."""
+    try:
+        if function is None:
+            # Signed with another key. The tick replaces it if it stands for a job's work.
+            logger.warning("Discarded a message that was signed with another secret_key")
+        else:
+            (import_string(function) if isinstance(function, str) else function)(*args, **kwargs)
+    except (Lapsed, Interrupted):
+        return lambda: recovery.release(token)
+    except db.OUTAGE as error:
+        logger.warning("A task is waiting for the database: %s", error)
+        connection.close()
+        return lambda: recovery.release(token, delay=1)
+    except Exception as error:
+        logger.exception("A task failed")
+        fault = f"{type(error).__name__}: {error}"
+        return lambda: recovery.release(token, fault=fault, delay=2)
+    return lambda: _acknowledge(token)
+
+
+@transaction.atomic
+def _acknowledge(token: str) -> None:
+    message = Message.objects.select_for_update().filter(token=token).first()
+    if message and message.again:
+        messages.put_back(message, deliveries=0)
+    elif message:
+        message.delete()
+
+
+def _insist(settle: Callable[[], None]) -> None:
+    """Outlasts an outage, so that it costs the message none of its deliveries."""
+    while True:
+        pulse.allow(60)
+        try:
+            return settle()
+        except db.OUTAGE:
+            connection.close()
+            if pulse.stopping():
+                return None
+            pulse.sleep(1)

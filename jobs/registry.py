@@ -1,0 +1,39 @@
+"""What apps plug into the engine, from `AppConfig.ready`.
+
+Everything is named by its dotted path, so that a command imports only what it uses.
+"""
+
+from typing import NamedTuple
+
+
+class Chore(NamedTuple):
+    path: str
+    every: float
+    starts_jobs: bool
+
+
+actions: dict[str, str] = {}
+chores: list[Chore] = []
+services: dict[str, str] = {}
+
+
+def register_action(name: str, path: str) -> None:
+    """`path` names a subclass of `jobs.actions.Action`."""
+    actions[name] = path
+
+
+def register_chore(path: str, every: float, *, starts_jobs: bool = False) -> None:
+    """Has the tick call a quick function every so many seconds, on every machine.
+
+    If it returns True, work remains and it is called again at the next tick. The temporary
+    workers of `crawl` and `run` skip chores that start jobs.
+    """
+    chores.append(Chore(path, every, starts_jobs))
+
+
+def register_service(name: str, path: str) -> None:
+    """Has `serve` and `workers` keep a function running in a process of its own.
+
+    It should return soon after `jobs.queue.pulse.stopping()` turns true.
+    """
+    services[name] = path

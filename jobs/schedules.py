@@ -1,0 +1,45 @@
+"""Starts definitions when they are due."""
+
+from datetime import datetime
+
+from django.db import transaction
+
+from jobs import cron, db, lifecycle
+from jobs.errors import Refused
+from jobs.models import JobDefinition
+
+PER_TICK = 10  # So that a crowd of due definitions never holds up the rest of the tick.
+
+
+def start_due(now: datetime | None = None) -> bool:
+    now = now or db.now()
+    due = JobDefinition.objects.filter(next_run_at__lte=now, enabled=True)
+    ids = list(due.order_by("-priority", "next_run_at").values_list("pk", flat=True)[:PER_TICK])
+    for definition_id in ids:
+        with transaction.atomic():
+            # Another machine may have taken the slot since we looked.
+            if definition := due.select_for_update().filter(pk=definition_id).first():
+                _take_slot(definition, now)
+    return len(ids) == PER_TICK
+
+
+def _take_slot(definition: JobDefinition, now: datetime) -> None:
+    # Counting from now makes any number of missed slots one catch-up. With no cron, whoever set
+    # the time sets the next one.
+    schedule, zone = definition.schedule, definition.spec["timezone"]
+    definition.next_run_at = cron.next_slot(schedule, zone, now) if schedule else None
+    definition.save(update_fields=["next_run_at"])
+    _start(definition, "schedule")
+
+
+def start_automatic() -> None:
+    for definition in JobDefinition.objects.filter(enabled=True, spec__auto_start=True):
+        if not lifecycle.active_job(definition.pk):
+            _start(definition, "auto_start")
+
+
+def _start(definition: JobDefinition, trigger: str) -> None:
+    try:
+        lifecycle.start(definition, trigger=trigger)
+    except Refused as error:
+        lifecycle.skip(definition, str(error), trigger=trigger)

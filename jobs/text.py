@@ -1,0 +1,16 @@
+"""Keeps other people's text harmless where we store or print it."""
+
+import re
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def storable(text: str, limit: int | None = None) -> str:
+    """Without what PostgreSQL or UTF-8 refuses."""
+    return _UNSTORABLE.sub("\ufffd", text[:limit])
+
+
+def printable(text: str) -> str:
+    """Without what a terminal would obey."""
+    return _CONTROL.sub("\ufffd", text)

@@ -1,0 +1,86 @@
+"""The `quaero` command: prepares what a management command needs, then runs it."""
+
+import os
+import signal
+import sys
+
+from jobs.errors import Refused
+
+COMMANDS = {
+    "serve": "Run the dashboard, the API and the workers",
+    "workers": "Run the workers, schedules and event consumer alone",
+    "crawl": "Crawl sites from their URLs",
+    "run": "Run definitions by id or from files",
+    "load_definitions": "Load or check definition files",
+    "jobs": "List, inspect and control jobs",
+    "queue": "Inspect and control the queue",
+    "search": "Search the documents",
+    "export": "Export the documents",
+    "changes": "Print the change feed",
+    "documents": "Show, delete and restore documents",
+    "extract": "Convert saved pages to Markdown",
+    "sources": "Manage sources, which schedule their own crawls",
+    "secrets": "Manage the secrets that definitions name",
+    "webhooks": "Manage webhooks",
+    "signin": "Print a sign-in link",
+    "users": "Manage users",
+    "token": "Manage API tokens",
+    "backup": "Copy the database, settings and definition files",
+}
+NEED_NOTHING = {"extract", "help", "version", "check", "makemigrations"}
+NEED_DATABASE = {"jobs", "queue", "search", "export", "changes", "documents", "backup"}
+OPTIONS_THAT_NEED_NOTHING = {"-h", "--help", "--check", "--schema"}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"], ["help"]):
+        print("usage: quaero COMMAND [--help]\n")
+        print("\n".join(f"  {name:18}{summary}" for name, summary in COMMANDS.items()))
+        return
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(version("quaero"))
+        return
+    try:
+        _run(arguments)
+    except Refused as error:
+        from jobs.text import printable
+
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os._exit(0)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+def _run(arguments: list[str]) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "quaero.settings"
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line, get_commands
+    from django.db import DatabaseError
+
+    from quaero import install
+
+    name = arguments[0]
+    bare = name in NEED_NOTHING or not OPTIONS_THAT_NEED_NOTHING.isdisjoint(arguments)
+    creates = not bare and name not in NEED_DATABASE
+    if creates:
+        install.create_folder()
+    try:
+        django.setup()
+    except (ImproperlyConfigured, ImportError, PermissionError) as error:
+        raise Refused(f"Cannot start: {error}") from None
+    if name not in {*get_commands(), *NEED_NOTHING}:
+        raise Refused(f"Unknown command {name!r}. `quaero --help` lists them")
+    try:
+        if creates:
+            install.create_schema()
+        elif not bare:
+            install.require_database()
+        execute_from_command_line(["quaero", *arguments])
+    except DatabaseError as error:
+        sys.exit(f"Database error: {' '.join(str(error).split())}")

@@ -1,0 +1,141 @@
+"""Django's settings, all derived from the operator's (see `config.py`)."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+
+from jobs.errors import Refused
+from quaero import config
+
+QUAERO = config.load()
+DATA_DIR = config.data_dir()
+
+# A wheel carries templates, static files and examples inside the package; a checkout, beside it.
+_package = Path(__file__).parent
+ASSETS_DIR = _package if (_package / "templates").is_dir() else _package.parent
+
+# Commands that need no data folder run on a key that signs nothing lasting.
+_key_file = DATA_DIR / "secret_key"
+SECRET_KEY = QUAERO.secret_key or (
+    _key_file.read_text().strip() if _key_file.is_file() else secrets.token_urlsafe(50)
+)
+
+DEBUG = False
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ROOT_URLCONF = "quaero.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "quaero",
+    "jobs",
+    "crawler",
+    "places",
+    *QUAERO.apps,
+    # The URLs load the admin's modules, so that commands start without them.
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "django_q",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+WHITENOISE_USE_FINDERS = True  # No collectstatic step.
+
+AUTHENTICATION_BACKENDS = [
+    "django.contrib.auth.backends.ModelBackend",
+    "sesame.backends.ModelBackend",
+]
+SESAME_ONE_TIME = True
+SESAME_MAX_AGE = 24 * 3600
+
+
+def _database() -> dict[str, Any]:
+    database: dict[str, Any] = {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": DATA_DIR / "quaero.sqlite3",
+    }
+    if QUAERO.database_url:
+        if not QUAERO.database_url.startswith(("postgres://", "postgresql://", "sqlite://")):
+            raise Refused("database_url must start with postgresql:// or sqlite://")
+        try:
+            database = dict(dj_database_url.parse(QUAERO.database_url))
+        except ValueError as error:
+            raise Refused(f"database_url: {error}") from None
+    if "sqlite" in database["ENGINE"]:
+        options: dict[str, Any] = {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            "PRAGMA journal_size_limit=67108864",
+        }
+    else:
+        # A machine that freezes or vanishes in mid-write must not keep its locks.
+        options = {
+            "options": "-c idle_in_transaction_session_timeout=15s",
+            "connect_timeout": 10,
+        }
+    options |= database.get("OPTIONS", {})
+    return database | {"OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+
+DATABASES = {"default": _database()}
+
+Q_CLUSTER = {
+    "name": QUAERO.queue.queue_name,
+    "orm": "default",
+    "broker_class": "jobs.queue.broker.Broker",
+    "workers": QUAERO.queue.concurrency,
+    # Leases, deadlines, retries and schedules are ours (jobs/queue), so django-q2's are off.
+    "timeout": 1,
+    "scheduler": False,
+    "recycle": 0,
+    "save_limit": -1,
+    "log_level": "WARNING",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}, "urllib3": {"level": "ERROR"}},
+}

@@ -1,0 +1,112 @@
+import os
+import shutil
+import uuid
+
+import pytest
+from django.db import connection
+from hypothesis import settings as hypothesis_settings
+
+from tests.environment import POSTGRES
+from tests.support.engine import Engine
+from tests.support.installs import Install
+from tests.support.programs import Postgres
+from tests.support.sites import Site
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
+    return report
+
+
+@pytest.fixture
+def site():
+    """Starts loopback servers: `site({"/": page("Home")})`."""
+    started = []
+
+    def start(*args, **options):
+        started.append(Site(*args, **options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
+
+
+@pytest.fixture
+def engine(transactional_db):
+    yield Engine()
+    with connection.cursor() as cursor:  # Django flushes only the tables of models.
+        cursor.execute("DELETE FROM document_search")
+
+
+@pytest.fixture
+def configure(settings):
+    """Changes the operator's settings in this process: `configure(proxy=...)`."""
+
+    def change(**values):
+        settings.QUAERO = settings.QUAERO.model_copy(update=values)
+
+    return change
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """The URL of a server, which is the suite's own when that runs on PostgreSQL."""
+    if POSTGRES:
+        yield os.environ["QUAERO_TEST_SERVER"]
+        return
+    server = Postgres()
+    yield server.url
+    server.remove()
+
+
+def _create_database(server, template="template1"):
+    import psycopg
+
+    name = f"install_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    return name
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    template = Install(tmp_path_factory.mktemp("template") / "data")
+    template.run("migrate")
+    return template.folder
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres_server, tmp_path_factory):
+    name = _create_database(postgres_server)
+    Install(tmp_path_factory.mktemp("template") / "data", f"{postgres_server}/{name}").run(
+        "migrate"
+    )
+    return name
+
+
+@pytest.fixture
+def sqlite_install(sqlite_template, tmp_path):
+    install = Install(shutil.copytree(sqlite_template, tmp_path / "data"))
+    yield install
+    install.close()
+
+
+@pytest.fixture
+def postgres_install(postgres_server, postgres_template, tmp_path):
+    name = _create_database(postgres_server, postgres_template)
+    install = Install(tmp_path / "data", f"{postgres_server}/{name}")
+    yield install
+    install.close()
+
+
+@pytest.fixture
+def install(request):
+    """A migrated install on the suite's kind of database."""
+    return request.getfixturevalue("postgres_install" if POSTGRES else "sqlite_install")

@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+from jobs.registry import register_action
+
+
+class PluginConfig(AppConfig):
+    name = "tests.plugin"
+
+    def ready(self):
+        register_action("script", "tests.plugin.script.Script")

@@ -1,0 +1,105 @@
+"""A whole install in a folder of its own, used through real commands and real processes."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+
+from tests.support.programs import free_port
+from tests.support.waiting import wait_until
+
+MANAGE = Path(__file__).parents[2] / "manage.py"
+
+
+class Install:
+    def __init__(self, folder, database_url=""):
+        self.folder = folder
+        self.env = os.environ | {
+            "QUAERO_DATA_DIR": str(folder),
+            "QUAERO_DATABASE_URL": database_url,
+        }
+        self.processes = []
+
+    def run(self, *arguments, status=0, input=None, **env):
+        """Runs a command to its end, and checks its exit status unless that is None."""
+        done = subprocess.run(
+            [sys.executable, MANAGE, *map(str, arguments)],
+            env=self.env | env,
+            input=input,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert status in (None, done.returncode), done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        lines = self.run(*arguments, "--json", **options).stdout.splitlines()
+        return [json.loads(line) for line in lines]
+
+    def start(self, *arguments, **env):
+        """Starts a command in the background. Its `output()` is what it has printed so far."""
+        log = self.folder.with_name(f"{self.folder.name}-{len(self.processes)}.log")
+        with log.open("w") as file:
+            process = psutil.Popen(
+                [sys.executable, MANAGE, *map(str, arguments)],
+                env=self.env | env,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,
+            )
+        process.output = log.read_text
+        self.processes.append(process)
+        return process
+
+    def serve(self, **env):
+        """Starts `serve`. The process has its `url` and its `signin_link`."""
+        port = free_port()
+        process = self.start("serve", "--port", port, **env)
+        wait_until(lambda: "Sign in at" in process.output() or process.poll() is not None)
+        assert process.poll() is None, process.output()
+        process.url = f"http://127.0.0.1:{port}"
+        process.signin_link = process.output().partition("Sign in at ")[2].split()[0]
+        return process
+
+    def define(self, name, toml):
+        path = self.folder / "job_definitions" / f"{name}.toml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(toml)
+        return path
+
+    def query(self, sql):
+        """Rows from the database, for conditions that are polled too often to run a command."""
+        if url := self.env["QUAERO_DATABASE_URL"]:
+            import psycopg
+
+            with psycopg.connect(url) as connection:
+                return connection.execute(sql).fetchall()
+        with closing(sqlite3.connect(self.folder / "quaero.sqlite3", timeout=20)) as connection:
+            return connection.execute(sql).fetchall()
+
+    def wait_for_job(self, job_id, *statuses, timeout=90):
+        statuses = statuses or ("completed", "failed", "cancelled")
+        sql = f"SELECT status FROM jobs_job WHERE id = {int(job_id)}"
+        wait_until(lambda: self.query(sql)[0][0] in statuses, timeout)
+        return self.json("jobs", "show", job_id)[0]
+
+    def close(self):
+        for process in self.processes:
+            if process.poll() is None:
+                kill_tree(process)
+            print(process.output())
+
+
+def kill_tree(process):
+    for member in [process, *process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            member.send_signal(signal.SIGKILL)
+    process.wait()
