@@ -1,0 +1,134 @@
+"""The keys of a `crawl` step."""
+
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+import regex
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
+
+from crawler.extract import check_selector
+from jobs.definitions.options import OneOrMany, Options, Url, Words, warn
+from jobs.outbound.credentials import Credentials
+from jobs.outbound.urls import clean_url, host_of
+from jobs.values import Duration
+
+
+def _check_pattern(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
+
+
+def _check_selector(selector: str) -> str:
+    if selector.strip():
+        check_selector(selector)
+    return selector.strip()
+
+
+def _clean_host(text: str) -> str:
+    return host_of(clean_url(text if "://" in text else f"https://{text}"))
+
+
+def _read_milliseconds(value: Any, info: ValidationInfo) -> Any:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return value
+    if not 0 <= value <= 3_600_000:
+        raise ValueError("must be from 0 to 3600000 milliseconds")
+    if 0 < value < 50:
+        warn(info, f'{info.field_name} = {value} is in milliseconds; for seconds write "{value}s"')
+    return timedelta(milliseconds=value)
+
+
+Pattern = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_check_pattern)]
+Patterns = Annotated[list[Pattern], OneOrMany, Field(max_length=200)]
+Selector = Annotated[str, AfterValidator(_check_selector)]
+Urls = Annotated[list[Url], OneOrMany, Field(max_length=5000)]
+Pause = Annotated[
+    Duration,
+    BeforeValidator(_read_milliseconds),
+    Field(le=timedelta(hours=1)),
+    WithJsonSchema({"type": ["string", "number"], "examples": ["2s", 500]}),
+]
+
+
+class CrawlConfig(Options):
+    unsupported = {"download_images", "output_tags", "entity_type", "detail_level"}
+
+    start_urls: Urls = []
+    """Where to begin. Patterns never filter these."""
+    base_url: Url | None = None
+    """Where to begin when there are no `start_urls`."""
+    scope: Literal["folder", "host"] | None = None
+    """The start URLs' folders, or their whole hosts. With `include_patterns`, hosts by default."""
+    allowed_hosts: Annotated[list[Annotated[str, AfterValidator(_clean_host)]], OneOrMany] = []
+    """Other hosts that links may lead to."""
+    include_patterns: Patterns = []
+    """Regexes searched in the whole URL. If there are any, one must match."""
+    exclude_patterns: Patterns = []
+    """A URL that matches one of these is never fetched."""
+    follow_only_patterns: Patterns = []
+    """Pages that give links but are not stored."""
+    follow_links: bool = True
+    max_depth: int = Field(-1, ge=-1, le=1_000_000)
+    """A start page has depth 1. -1 is no limit."""
+    max_pages: int = Field(10_000, ge=0, le=1_000_000_000)
+    """0 is no limit."""
+    sitemaps: bool | Urls | None = None
+    """Whether to read sitemaps, or their URLs. By default, only without `max_depth`."""
+    feeds: bool | Urls | None = None
+    """Whether to read the feeds that start pages advertise, or their URLs."""
+
+    rate_limit: Pause = timedelta(seconds=1)
+    """The gap between request starts on one host: "2s", or a number of milliseconds."""
+    concurrency: int = Field(5, ge=1, le=64)
+    """The most requests in flight on one host."""
+    retry_attempts: int = Field(3, ge=0, le=10)
+    retry_backoff: Pause = timedelta(seconds=1)
+    """The wait before the first retry. It doubles each time."""
+    request_timeout: Duration = Field(
+        timedelta(seconds=30), gt=timedelta(0), le=timedelta(minutes=10)
+    )
+    """The most time for one whole response."""
+    max_page_size: int = Field(20_000_000, ge=1000, le=100_000_000)
+    """In bytes, once decompressed."""
+
+    content_selector: Selector = ""
+    """CSS for the main content, in place of the guess."""
+    exclude_selectors: Annotated[list[Selector], OneOrMany] = []
+    """CSS for parts to leave out."""
+    source_type: Literal["web", "jira", "confluence", "github"] = "web"
+    """Labels the documents, and picks link rules for Jira and Confluence."""
+    tags: Words = []
+    keep_removed: bool = False
+    """Keep pages that are gone searchable, marked as gone."""
+
+    auth: Credentials | None = None
+    auth_id: str = Field("", pattern=r"^[A-Za-z0-9_-]{0,100}$")
+    """The name of a secret that holds cookies."""
+    authentication: str = Field("", pattern=r"^[A-Za-z0-9_-]{0,100}$")
+    """Another spelling of `auth_id`."""
+
+    @property
+    def starts(self) -> list[str]:
+        return self.start_urls or ([self.base_url] if self.base_url else [])
+
+    @property
+    def depth_limit(self) -> int | None:
+        if not self.follow_links:
+            return 1
+        return None if self.max_depth < 0 else max(self.max_depth, 1)
+
+    @property
+    def credentials(self) -> Credentials | None:
+        if name := self.auth_id or self.authentication:
+            return (self.auth or Credentials()).model_copy(update={"cookies": f"{{{name}}}"})
+        return self.auth
+
+    def named_urls(self) -> list[str]:
+        listed = [urls for urls in (self.sitemaps, self.feeds) if isinstance(urls, list)]
+        hosts = [
+            f"{scheme}://{host}/" for host in self.allowed_hosts for scheme in ("http", "https")
+        ]
+        return [*self.starts, *hosts, *(url for urls in listed for url in urls)]

@@ -1,0 +1,59 @@
+"""Applies a run's evidence that documents are gone, unless there is too much to believe."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from crawler.documents import store
+from crawler.models import Collection, Document
+from jobs import db
+
+BATCH = 200
+
+
+def present(definition_id: str) -> QuerySet[Document]:
+    return Document.objects.current().filter(definition_id=definition_id, gone=False)
+
+
+def held(definition_id: str = "") -> QuerySet[Document]:
+    documents = Document.objects.filter(held=True)
+    return documents.filter(definition_id=definition_id) if definition_id else documents
+
+
+def is_too_many(definition_id: str, ids: set[int]) -> bool:
+    """More than half. Those held earlier count too, or they would slip out a few at a time."""
+    suspects = ids | set(held(definition_id).values_list("pk", flat=True))
+    return bool(ids) and len(suspects) * 2 > present(definition_id).count()
+
+
+@transaction.atomic(savepoint=False)
+def apply(reasons: Mapping[int, str], job_id: int | None, *, hold: bool, keep: bool) -> None:
+    """Removes up to a `BATCH` of documents by id, or holds them, or keeps them marked as gone."""
+    by_reason = defaultdict(list)
+    for document_id, reason in reasons.items():
+        by_reason[reason].append(document_id)
+    for reason, ids in by_reason.items():
+        documents = Document.objects.current().filter(pk__in=ids)
+        documents.update(removal_reason=reason, held=hold, gone=keep and not hold)
+    if not hold and not keep:
+        store.remove(list(reasons), job_id=job_id)
+
+
+def confirm(definition_id: str) -> int:
+    """Carries out the removals that were held."""
+    keep = Collection.objects.filter(definition_id=definition_id, keep_removed=True).exists()
+    total = 0
+    while batch := dict(held(definition_id).values_list("pk", "removal_reason")[:BATCH]):
+        started = time.monotonic()
+        apply(batch, None, hold=False, keep=keep)
+        total += len(batch)
+        db.let_others_write(started)
+    return total
+
+
+def dismiss(definition_id: str) -> int:
+    """Keeps the held documents. A later run that still finds them gone holds them again."""
+    return held(definition_id).update(held=False, removal_reason="")

@@ -1,0 +1,192 @@
+"""Every write to a document. Each keeps search and the change feed in step with it."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from django.db import connection, transaction
+
+from crawler.documents import index
+from crawler.documents.text import plain_text
+from crawler.hashing import short_hash
+from crawler.models import Change, Content, Document, DocumentVersion
+from jobs import db
+from jobs.models import Job
+from jobs.text import storable
+
+ADDED, CHANGED, REMOVED = Change.Kind.ADDED, Change.Kind.CHANGED, Change.Kind.REMOVED
+UNCHANGED = "unchanged"
+VERSIONS_KEPT = 5
+FEED_LOCK = 0x51756166
+_PRESENT: dict[str, Any] = {"removed_at": None, "gone": False, "held": False, "removal_reason": ""}
+
+
+@dataclass(frozen=True)
+class Author:
+    """The step that writes."""
+
+    definition_id: str
+    job_id: int
+    step: str
+    action: str
+    source_type: str
+    tags: tuple[str, ...]
+
+    @classmethod
+    def of(cls, step: Job, source_type: str, tags: Iterable[str]) -> "Author":
+        unique = tuple(dict.fromkeys(tags))
+        return cls(step.definition_id, step.root_id, step.name, step.action, source_type, unique)
+
+    def labels(self) -> dict[str, Any]:
+        names = {"step": self.step, "action": self.action, "source_type": self.source_type}
+        return names | {"tags": list(self.tags)}
+
+
+@dataclass
+class Draft:
+    """A document to be written. Make it before the transaction, as that hashes its text."""
+
+    key: str
+    url: str
+    title: str
+    markdown: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    links: Sequence[str] = ()
+    etag: str = ""
+    last_modified: str = ""
+    recipe: int = 0
+
+    def __post_init__(self) -> None:
+        self.title = storable(self.title, 500)
+        self.markdown = self.markdown.replace("\0", "\ufffd")
+        self.text = plain_text(self.markdown)
+        self.key_hash = short_hash(self.key)
+        self.text_hash = short_hash(self.text)
+        self.content_hash = short_hash(f"{self.title}\n{self.markdown}")
+
+    def details(self) -> dict[str, Any]:
+        names = ["url", "title", "metadata", "content_hash", "text_hash"]
+        return {name: getattr(self, name) for name in (*names, "etag", "last_modified", "recipe")}
+
+
+def find(definition_id: str, keys: Iterable[str]) -> dict[str, Document]:
+    """By key, removed ones included."""
+    hashes = [short_hash(key) for key in keys]
+    found = Document.objects.filter(definition_id=definition_id, key_hash__in=hashes)
+    return {document.key: document for document in found}
+
+
+@transaction.atomic(savepoint=False)
+def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
+    """Returns, by key, whether each was added, changed or unchanged."""
+    by_key = {draft.key: draft for draft in drafts}
+    existing = find(author.definition_id, by_key)
+    now = db.now()
+    fresh = [draft for key, draft in by_key.items() if key not in existing]
+    changes: list[tuple[str, Document]] = [
+        (ADDED, document) for document in _create(author, fresh, now)
+    ]
+    for key, document in existing.items():
+        changes.append((_update(author, document, by_key[key], now), document))
+    news = [(kind, document) for kind, document in changes if kind != UNCHANGED]
+    index.drop([document.pk for _, document in news if document.key in existing])
+    index.add([(document.pk, document.title, by_key[document.key].text) for _, document in news])
+    _announce(news, author.job_id)
+    return {document.key: str(kind) for kind, document in changes}
+
+
+def touch(author: Author, ids: Sequence[int]) -> None:
+    """Records that these current documents were checked and are as they were."""
+    current = Document.objects.current().filter(pk__in=ids)
+    current.update(checked_at=db.now(), **author.labels(), **_PRESENT)
+
+
+def annotate(document: Document, values: dict[str, Any]) -> None:
+    document.annotations = document.annotations | values
+    Document.objects.filter(pk=document.pk).update(annotations=document.annotations)
+
+
+@transaction.atomic(savepoint=False)
+def remove(ids: Sequence[int], reason: str = "", job_id: int | None = None) -> int:
+    """Takes documents out of search and exports. They stay restorable.
+
+    Without a `reason`, each keeps the one it was marked with.
+    """
+    documents = list(Document.objects.current().select_for_update().filter(pk__in=ids))
+    ids = [document.pk for document in documents]
+    why = {"removal_reason": reason} if reason else {}
+    Document.objects.filter(pk__in=ids).update(removed_at=db.now(), held=False, **why)
+    index.drop(ids)
+    _announce([(REMOVED, document) for document in documents], job_id)
+    return len(ids)
+
+
+@transaction.atomic(savepoint=False)
+def restore(ids: Sequence[int]) -> int:
+    removed = Document.objects.filter(pk__in=ids).exclude(removed_at=None)
+    documents = list(removed.with_content().select_for_update(of=["self"]))
+    Document.objects.filter(pk__in=[document.pk for document in documents]).update(**_PRESENT)
+    index.add([(d.pk, d.title, plain_text(d.content_markdown)) for d in documents])
+    _announce([(ADDED, document) for document in documents], None)
+    return len(documents)
+
+
+def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document]:
+    shared = author.labels() | {"definition_id": author.definition_id, "job_id": author.job_id}
+    shared |= {"created_at": now, "changed_at": now, "checked_at": now}
+    documents = Document.objects.bulk_create(
+        Document(key=draft.key, key_hash=draft.key_hash, **draft.details(), **shared)
+        for draft in drafts
+    )
+    Content.objects.bulk_create(
+        Content(document_id=document.pk, markdown=draft.markdown, links="\n".join(draft.links))
+        for document, draft in zip(documents, drafts, strict=True)
+    )
+    return documents
+
+
+def _update(author: Author, document: Document, draft: Draft, now: datetime) -> str:
+    edited = document.content_hash != draft.content_hash
+    moved = document.url != draft.url
+    kind = ADDED if document.removed_at else CHANGED if edited or moved else UNCHANGED
+    fields = draft.details() | author.labels() | _PRESENT | {"checked_at": now}
+    content = {"links": "\n".join(draft.links)}
+    if edited:
+        _keep_version(document, author.job_id, now)
+        content["markdown"] = draft.markdown
+    if kind != UNCHANGED:
+        fields |= {"changed_at": now, "job_id": author.job_id}
+    Document.objects.filter(pk=document.pk).update(**fields)
+    Content.objects.filter(pk=document.pk).update(**content)
+    document.url, document.title = draft.url, draft.title
+    return kind
+
+
+def _keep_version(document: Document, job_id: int, now: datetime) -> None:
+    versions = DocumentVersion.objects.filter(document=document)
+    versions.create(
+        document=document,
+        title=document.title,
+        markdown=document.content_markdown,
+        changed_at=document.changed_at,
+        replaced_at=now,
+        replaced_by_job=job_id,
+    )
+    if stale := list(versions.order_by("-pk").values_list("pk", flat=True)[VERSIONS_KEPT:]):
+        versions.filter(pk__in=stale).delete()
+
+
+def _announce(changes: Sequence[tuple[str, Document]], job_id: int | None) -> None:
+    if not changes:
+        return
+    if connection.vendor == "postgresql":
+        # Held to the commit, so that ids are in commit order. SQLite has one writer anyway.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [FEED_LOCK])
+    shared = {"job_id": job_id, "nonce": secrets.token_hex(4), "created_at": db.now()}
+    Change.objects.bulk_create(
+        Change(kind=kind, document_id=d.pk, definition_id=d.definition_id, url=d.url, **shared)
+        for kind, d in changes
+    )

@@ -1,0 +1,6 @@
+from crawler.config import CrawlConfig
+from jobs.actions import Action
+
+
+class CrawlAction(Action[CrawlConfig]):
+    config_model = CrawlConfig

@@ -1,0 +1,15 @@
+from crawler.models.documents import Change, Collection, Content, Document, DocumentVersion
+from crawler.models.frontier import Crawl, CrawlUrl, Kind, Outcome, Site
+
+__all__ = [
+    "Change",
+    "Collection",
+    "Content",
+    "Crawl",
+    "CrawlUrl",
+    "Document",
+    "DocumentVersion",
+    "Kind",
+    "Outcome",
+    "Site",
+]

@@ -1,0 +1,154 @@
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import Q
+
+
+class DocumentQuerySet(models.QuerySet["Document"]):
+    def current(self) -> Self:
+        """What search and exports show."""
+        return self.filter(removed_at=None)
+
+    def with_content(self) -> Self:
+        return self.select_related("content").defer("content__links")
+
+
+class Document(models.Model):
+    """A page as Markdown. Write it through `crawler.documents.store`."""
+
+    # Not foreign keys: a document outlives its definition and its jobs.
+    definition_id = models.CharField(max_length=100)
+    job_id = models.BigIntegerField(null=True)
+    # A URL, a connector's id or a summary's name.
+    key = models.TextField()
+    key_hash = models.BigIntegerField()
+    url = models.TextField("URL", blank=True)
+    title = models.TextField(blank=True)
+    # The step that wrote it, which alone may remove it.
+    action = models.CharField(max_length=100)
+    step = models.CharField(max_length=100)
+    source_type = models.CharField(max_length=100, blank=True)
+    tags = models.JSONField(default=list)
+    metadata = models.JSONField(default=dict)
+    # What other steps wrote about it, such as a summary. A recrawl leaves this alone.
+    annotations = models.JSONField(default=dict)
+
+    content_hash = models.BigIntegerField()
+    text_hash = models.BigIntegerField()
+    created_at = models.DateTimeField()
+    changed_at = models.DateTimeField()
+    checked_at = models.DateTimeField()
+
+    removed_at = models.DateTimeField(null=True)
+    # Gone from its site, but kept current by `keep_removed`.
+    gone = models.BooleanField(default=False)
+    # Its removal waits for someone to confirm it.
+    held = models.BooleanField(default=False)
+    removal_reason = models.TextField(blank=True)
+
+    # What the source said of this version, and how we extracted it.
+    etag = models.TextField(blank=True)
+    last_modified = models.TextField(blank=True)
+    recipe = models.BigIntegerField(default=0)
+    # Once nothing links to it: the run that next asks for it, and how many runs lay between.
+    recheck_run = models.IntegerField(default=0)
+    recheck_gap = models.IntegerField(default=0)
+
+    objects = DocumentQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["definition_id", "key_hash"], name="one_document_a_key")
+        ]
+        indexes = [
+            models.Index(fields=["definition_id", "text_hash"]),
+            models.Index(fields=["removed_at", "changed_at"]),
+            models.Index(fields=["definition_id"], condition=Q(held=True), name="document_held"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or self.key
+
+    @property
+    def content_markdown(self) -> str:
+        return self.content.markdown
+
+    def as_json(self, *, content: bool = True) -> dict[str, Any]:
+        names = ["id", "definition_id", "url", "title", "source_type", "tags", "gone"]
+        names += ["created_at", "changed_at", "checked_at", "removed_at"]
+        names += ["content_markdown"] if content else []
+        metadata = self.metadata | self.annotations
+        return {name: getattr(self, name) for name in names} | {"metadata": metadata}
+
+
+class Content(models.Model):
+    """A document's bulk, apart so that listing, filtering and checking documents never read it."""
+
+    document = models.OneToOneField(Document, models.CASCADE, primary_key=True)
+    # One a line. A recrawl goes on from these when the page answers "not modified".
+    links = models.TextField(blank=True)
+    markdown = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Content of document {self.pk}"
+
+
+class DocumentVersion(models.Model):
+    """What a document said from `changed_at` until the job `replaced_by_job` changed it."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="versions")
+    changed_at = models.DateTimeField()
+    replaced_at = models.DateTimeField()
+    replaced_by_job = models.BigIntegerField(null=True, db_index=True)
+    title = models.TextField(blank=True)
+    markdown = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.title} as of {self.changed_at:%Y-%m-%d %H:%M}"
+
+
+class Change(models.Model):
+    """An entry of the change feed. Ids are in commit order."""
+
+    class Kind(models.TextChoices):
+        ADDED = "added"
+        CHANGED = "changed"
+        REMOVED = "removed"
+
+    # Random, so that a cursor from before a restore never matches a reused id.
+    nonce = models.CharField(max_length=8)
+    kind = models.CharField(max_length=7, choices=Kind)
+    document_id = models.BigIntegerField()
+    definition_id = models.CharField(max_length=100)
+    job_id = models.BigIntegerField(null=True, db_index=True)
+    url = models.TextField("URL", blank=True)
+    created_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"{self.url} {self.kind}"
+
+    @property
+    def cursor(self) -> str:
+        return f"{self.pk:012d}-{self.nonce}"
+
+    def as_json(self) -> dict[str, Any]:
+        names = ["cursor", "kind", "url", "document_id", "definition_id", "job_id", "created_at"]
+        return {name: getattr(self, name) for name in names}
+
+
+class Collection(models.Model):
+    """What one step of a definition remembers from run to run, even when its jobs are deleted."""
+
+    definition_id = models.CharField(max_length=100)
+    step = models.CharField(max_length=100)
+    runs = models.IntegerField(default=0)
+    keep_removed = models.BooleanField(default=False)
+    state = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["definition_id", "step"], name="one_collection_a_step")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.definition_id}: {self.step}"

@@ -1,0 +1,123 @@
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+
+from jobs.models import Job
+
+
+class Crawl(models.Model):
+    """The state of a crawl step. Its counters are in the step's progress."""
+
+    step = models.OneToOneField(Job, models.CASCADE, primary_key=True)
+    # Which of its definition's runs this is, and whether earlier ones left documents.
+    run = models.IntegerField()
+    repeat = models.BooleanField()
+    # The folders in scope, which the start pages add as they are read.
+    folders = models.JSONField(default=list)
+    # With `max_depth`, the one depth that may be claimed now.
+    wave = models.IntegerField(default=0)
+    offsite_links = models.IntegerField(default=0)
+    # False while changes are held back for the crawl's end.
+    settled = models.BooleanField(default=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["step"], condition=Q(settled=False), name="crawl_unsettled")
+        ]
+
+    def __str__(self) -> str:
+        return f"Crawl of step {self.pk}"
+
+
+class Site(models.Model):
+    """What a crawl knows about one origin."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="sites", db_index=False)
+    origin = models.CharField(max_length=300)
+    # Its pages wait until robots.txt is read.
+    robots_read_at = models.DateTimeField(null=True)
+    crawl_delay = models.FloatField(default=0)
+    # Once the crawl has given the site up, why.
+    failure = models.TextField(blank=True)
+    failure_code = models.CharField(max_length=30, blank=True)
+    # Cookies that redirects set. Cleared when the crawl ends.
+    cookies = models.JSONField(default=dict)
+    robots = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["crawl", "origin"], name="one_site_each")]
+
+    def __str__(self) -> str:
+        return self.origin
+
+
+class Outcome(models.TextChoices):
+    PENDING = "pending"
+    STORED = "stored"
+    UNCHANGED = "unchanged"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+class Kind(models.TextChoices):
+    PAGE = "page"
+    START = "start"
+    RECHECK = "recheck"  # A document that nothing links to any more.
+    SITEMAP = "sitemap"
+    FEED = "feed"
+    ROBOTS = "robots"
+
+
+# The other kinds only help to find pages, and are left out of lists and counts.
+PAGE_KINDS = (Kind.PAGE, Kind.START, Kind.RECHECK)
+
+
+class CrawlUrl(models.Model):
+    """A row of the frontier: the crawl's queue, its seen-set and its record."""
+
+    crawl = models.ForeignKey(Crawl, models.CASCADE, related_name="urls", db_index=False)
+    key = models.BigIntegerField()
+    url = models.TextField("URL")
+    # The origin whose robots.txt and connections it uses. For a robots.txt that has moved, the
+    # site it speaks for is `found_on`.
+    origin = models.CharField(max_length=300)
+    kind = models.CharField(max_length=7, choices=Kind, default=Kind.PAGE)
+    depth = models.IntegerField()
+    found_on = models.TextField(blank=True)
+    # Claims go by wave, then by rank.
+    wave = models.IntegerField(default=0)
+    rank = models.BigIntegerField(default=0)
+
+    outcome = models.CharField(max_length=9, choices=Outcome, default=Outcome.PENDING)
+    code = models.CharField(max_length=30, blank=True)
+    reason = models.TextField(blank=True)
+    status_code = models.IntegerField(null=True)
+
+    token = models.CharField(max_length=32, null=True)  # noqa: DJ001
+    not_before = models.DateTimeField(null=True)
+    # What few rows need: tries, deaths, the redirects or look-alikes before it, a held page.
+    notes = models.JSONField(null=True)
+
+    class Meta:
+        verbose_name = "URL"
+        constraints = [models.UniqueConstraint(fields=["crawl", "key"], name="one_row_a_url")]
+        indexes = [
+            models.Index(fields=["crawl", "outcome", "wave", "origin", "rank", "id"]),
+            models.Index(fields=["token"], condition=Q(token__isnull=False), name="url_claimed"),
+            models.Index(fields=["id"], condition=Q(code="dead"), name="url_dead"),
+        ]
+
+    def __str__(self) -> str:
+        return self.url
+
+    @property
+    def is_page(self) -> bool:
+        return self.kind in PAGE_KINDS
+
+    def note(self, name: str, default: Any = 0) -> Any:
+        return (self.notes or {}).get(name, default)
+
+    def as_json(self) -> dict[str, Any]:
+        names = ["url", "outcome", "code", "reason", "status_code", "depth", "found_on"]
+        return {name: getattr(self, name) for name in names}
