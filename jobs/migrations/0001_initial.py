@@ -255,7 +255,7 @@ class Migration(migrations.Migration):
                         to="django_q.ormq",
                     ),
                 ),
-                ("name", models.CharField(max_length=200, unique=True)),
+                ("label", models.CharField(max_length=200, unique=True)),
                 ("priority", models.IntegerField(default=50)),
                 ("ready_at", models.DateTimeField()),
                 ("shared", models.BooleanField(default=False)),

@@ -7,8 +7,8 @@ from jobs.models.jobs import Job
 class Message(OrmQ):
     """A row of django-q2's ORM broker, with what that lacks: priority, leases, dead letters."""
 
-    # Enqueueing a name that is already here adds nothing.
-    name = models.CharField(max_length=200, unique=True)
+    # Enqueueing a label that is already here adds nothing.
+    label = models.CharField(max_length=200, unique=True)
     job = models.OneToOneField(Job, models.CASCADE, null=True, related_name="message")
     priority = models.IntegerField(default=50)
     ready_at = models.DateTimeField()
@@ -29,7 +29,7 @@ class Message(OrmQ):
         indexes = [models.Index(fields=["dead", "-priority", "ready_at"])]
 
     def __str__(self) -> str:
-        return self.name
+        return self.label
 
 
 class Cluster(models.Model):

@@ -30,8 +30,8 @@ class Broker(ORM):  # type: ignore[misc]
 
     def enqueue(self, task: str) -> None:
         ready_at = db.now() + timedelta(seconds=self.delay)
-        fields = self.fields | {"name": self.fields.get("name") or uuid.uuid4().hex}
-        # Losing a race to add the same name is as good as winning it.
+        fields = self.fields | {"label": self.fields.get("label") or uuid.uuid4().hex}
+        # Losing a race to add the same label is as good as winning it.
         with suppress(IntegrityError), transaction.atomic():
             Message.objects.create(key=self.list_key, payload=task, ready_at=ready_at, **fields)
 
@@ -74,7 +74,7 @@ def package(message: Message) -> str:
     try:
         task = SignedPackage.loads(message.payload)
     except BadSignature:
-        task = {"id": message.name, "name": message.name, "func": None, "args": (), "kwargs": {}}
+        task = {"id": message.label, "name": message.label, "func": None, "args": (), "kwargs": {}}
     call = (message.token, task["func"], task["args"], task["kwargs"])
     wrapped = {"func": "jobs.queue.delivery.deliver", "args": call, "kwargs": {}, "timeout": -1}
     return str(SignedPackage.dumps(task | wrapped))

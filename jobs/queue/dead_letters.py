@@ -13,7 +13,7 @@ def listing() -> list[dict[str, Any]]:
         {
             "id": str(message.pk),
             "job_id": message.job.root_id if message.job else None,
-            "name": message.job.name if message.job else message.name,
+            "name": message.job.name if message.job else message.label,
             "error": message.error,
         }
         for message in messages.ours().filter(dead=True).select_related("job").order_by("pk")

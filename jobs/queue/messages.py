@@ -36,9 +36,9 @@ def enqueue(
 
     from jobs.queue.broker import Broker
 
-    existing = Message.objects.select_for_update().filter(name=name).first() if name else None
+    existing = Message.objects.select_for_update().filter(label=name).first() if name else None
     if existing is None:
-        broker = Broker(name=name, priority=priority, delay=delay, job=job, shared=shared)
+        broker = Broker(label=name, priority=priority, delay=delay, job=job, shared=shared)
         async_task(function, *args, broker=broker)
     elif existing.dead:
         revive(existing)
@@ -51,8 +51,8 @@ def enqueue_shared(function: str) -> None:
     """Keeps as many copies of a long task queued as the live clusters will run."""
     wanted = sum(cluster.shared_tasks for cluster in presence.live()) or presence.shared_tasks()
     names = {f"{function}:{number}" for number in range(wanted)}
-    there = Message.objects.filter(name__in=names).exclude(token__isnull=False, again=False)
-    for name in sorted(names - set(there.values_list("name", flat=True))):
+    there = Message.objects.filter(label__in=names).exclude(token__isnull=False, again=False)
+    for name in sorted(names - set(there.values_list("label", flat=True))):
         # Above every job: a step can wait for a slice to end, but these serve all jobs.
         enqueue(function, name=name, priority=101, shared=True)
 
