@@ -4,6 +4,7 @@ import re
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = set("=+-@\t\r\n＝＋－＠")
 
 
 def storable(text: str, limit: int | None = None) -> str:
@@ -14,3 +15,10 @@ def storable(text: str, limit: int | None = None) -> str:
 def printable(text: str) -> str:
     """Without what a terminal would obey."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def spreadsheet_cell(value: object) -> object:
+    """A CSV cell that no spreadsheet runs as a formula. Numbers stay numbers."""
+    if isinstance(value, str) and (value[:1] in _FORMULA or value.lstrip()[:1] in _FORMULA):
+        return f"'{value}"
+    return value
