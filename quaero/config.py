@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import tomli
+from ada_url import URL
 from platformdirs import user_data_path
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 from pydantic.functional_validators import field_validator
@@ -76,6 +77,11 @@ class Config(BaseSettings):
     def _check_networks(cls, networks: list[str]) -> list[str]:
         return [str(ipaddress.ip_network(network, strict=False)) for network in networks]
 
+    @field_validator("public_url")
+    @classmethod
+    def _origin_alone(cls, url: str) -> str:
+        return URL(url).origin if url else ""
+
     @field_validator("definitions_dir")
     @classmethod
     def _inside_data_dir(cls, path: Path) -> Path:
@@ -91,6 +97,11 @@ class Config(BaseSettings):
         file_secret_settings: Source,
     ) -> tuple[Source, ...]:
         return env_settings, init_settings
+
+    @property
+    def public_host(self) -> str:
+        """`example.com:8443`, as browsers send it."""
+        return URL(self.public_url).host if self.public_url else ""
 
     @property
     def service_urls(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Django's settings, all derived from the operator's (see `config.py`)."""
 
+import re
 import secrets
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,6 @@ SECRET_KEY = QUAERO.secret_key or (
 )
 
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ROOT_URLCONF = "quaero.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
@@ -48,6 +48,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "quaero.middleware.public_scheme",
+    "quaero.middleware.content_security_policy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -58,6 +60,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "quaero.middleware.Refusals",
 ]
 
 TEMPLATES = [
@@ -70,6 +73,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "quaero.dashboard.context.permissions",
             ]
         },
     }
@@ -85,6 +89,35 @@ AUTHENTICATION_BACKENDS = [
 ]
 SESAME_ONE_TIME = True
 SESAME_MAX_AGE = 24 * 3600
+LOGIN_URL = LOGOUT_REDIRECT_URL = "signin"
+LOGIN_REDIRECT_URL = "overview"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "UserAttributeSimilarity")
+]
+# It counts password guesses. Room enough that guessing at other names evicts no count.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if QUAERO.public_url:
+    ALLOWED_HOSTS.append(re.sub(r":\d+$", "", QUAERO.public_host))
+    CSRF_TRUSTED_ORIGINS = [QUAERO.public_url]
+if QUAERO.public_url.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = QUAERO.public_host
+    SECURE_HSTS_SECONDS = 180 * 86400
+    # Whether HSTS covers subdomains, or is preloaded, is for the domain's owner to say.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 
 def _database() -> dict[str, Any]:

@@ -1,10 +1,12 @@
 from django.contrib import admin
-from django.urls import path
-from sesame.views import LoginView
+from django.urls import include, path
+from django.views.generic import RedirectView
 
 admin.autodiscover()
 
 urlpatterns = [
-    path("signin/link", LoginView.as_view(), name="signin-link"),
+    path("", include("quaero.dashboard.urls")),
+    # One door for passwords, so that one limit slows all guessing.
+    path("admin/login/", RedirectView.as_view(pattern_name="signin", query_string=True)),
     path("admin/", admin.site.urls),
 ]

@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 from django.db import connection
+from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from tests.environment import POSTGRES
@@ -11,6 +12,8 @@ from tests.support.engine import Engine
 from tests.support.installs import Install
 from tests.support.programs import Postgres
 from tests.support.sites import Site
+
+pytest_plugins = ["tests.support.browser"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -110,3 +113,11 @@ def postgres_install(postgres_server, postgres_template, tmp_path):
 def install(request):
     """A migrated install on the suite's kind of database."""
     return request.getfixturevalue("postgres_install" if POSTGRES else "sqlite_install")
+
+
+@pytest.fixture
+def viewer_client(django_user_model):
+    """Django's test client, signed in as a viewer. For a superuser, there is `admin_client`."""
+    client = Client()
+    client.force_login(django_user_model.objects.create_user("viewer"))
+    return client

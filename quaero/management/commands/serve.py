@@ -1,6 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from jobs.commands import Command as BaseCommand
 from jobs.queue.supervisor import Supervisor
 from jobs.startup import start_up
@@ -17,9 +19,9 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         listener = web.listen(options["host"], options["port"])
         start_up(self.say)
-        address, port = listener.getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(address, address)
-        self.write(f"Sign in at {signin.link(local_url=f'http://{host}:{port}')}")
+        signin.serve_at(*listener.getsockname()[:2])
+        settings.ALLOWED_HOSTS.append(options["host"])  # It may be a name.
+        self.write(f"Sign in at {signin.link()}")
         self.stdout.flush()
         supervisor = Supervisor()
         supervisor.add("web", lambda: web.WebServer(listener).run())

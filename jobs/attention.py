@@ -1,0 +1,80 @@
+"""Which definitions need someone's attention, and why."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from jobs import cron, db
+from jobs.models import FINISHED, Job, JobDefinition, Status
+
+
+@dataclass(frozen=True)
+class Concern:
+    definition_id: str
+    name: str
+    code: str  # "blocked", "failed", "stale" or "failing_pages"
+    reason: str
+    job_id: int | None
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def concerns(definition_id: str = "") -> list[Concern]:
+    """The chief concern of each enabled definition that has one, or of this one."""
+    definitions = JobDefinition.objects.filter(enabled=True).order_by("name", "pk")
+    if definition_id:
+        definitions = definitions.filter(pk=definition_id)
+    rows, now = _with_history(definitions), db.now()
+    ids = {row[key] for row in rows for key in ("last", "good", "paused", "second_miss")}
+    jobs = Job.objects.defer("snapshot", "toml", "checkpoint").in_bulk(ids - {None})
+    found = []
+    for row in rows:
+        if reason := next(_reasons(row, jobs, now), None):
+            found.append(Concern(row["pk"], row["name"], *reason))
+    return found
+
+
+def _with_history(definitions: QuerySet[JobDefinition]) -> list[dict[str, Any]]:
+    """Each definition, with the ids of the jobs that tell how it is doing."""
+    own = Job.objects.filter(definition_id=OuterRef("pk"), parent=None).order_by("-pk").values("pk")
+    # Excluding statuses, rather than naming them, keeps the planner on the definition's index.
+    ended = own.exclude(status__in=set(Status) - set(FINISHED))
+    ran = ended.exclude(status__in=[Status.SKIPPED, Status.CANCELLED])
+    misses = ended.filter(trigger="schedule", pk__gt=Coalesce(OuterRef("good"), 0))
+    paused = Job.objects.filter(status=Status.PAUSED, parent=None)
+    blocking = dict(paused.values_list("definition_id", "pk"))
+    rows = (
+        definitions.annotate(good=Subquery(ran.exclude(status=Status.FAILED)[:1]))
+        .annotate(last=Subquery(ran[:1]), second_miss=Subquery(misses[1:2]))
+        .values(
+            "pk", "name", "schedule", "next_run_at", "spec__timezone", "good", "last", "second_miss"
+        )
+    )
+    return [{**row, "paused": blocking.get(row["pk"])} for row in rows]
+
+
+def _reasons(
+    row: dict[str, Any], jobs: dict[int, Job], now: datetime
+) -> Iterator[tuple[str, str, int | None]]:
+    last, good, miss = (jobs.get(row[key]) for key in ("last", "good", "second_miss"))
+    due = row["next_run_at"]
+    if row["paused"] and due:
+        yield "blocked", f"Job {row['paused']} is paused, which blocks its schedule", row["paused"]
+    if last and last.status == Status.FAILED:
+        yield "failed", f"Its last job failed: {last.error}", last.pk
+    # Slots that were skipped while the good run was still under way do not count.
+    if due and miss and not (good and good.finished_at and miss.created_at < good.finished_at):
+        yield "stale", "Two scheduled slots have passed without a good run", miss.pk
+    overdue = due and due < now and row["schedule"]
+    if overdue and cron.next_slot(row["schedule"], row["spec__timezone"], due) < now:
+        yield "stale", "Two scheduled slots have passed with no worker to start them", None
+    if last:
+        failed = last.progress.get("failed_urls", 0)
+        tried = failed + last.progress.get("completed_urls", 0)
+        if failed * 2 > tried:
+            yield "failing_pages", f"{failed:,} of {tried:,} pages failed in its last job", last.pk

@@ -1,0 +1,45 @@
+import sys
+from argparse import ArgumentParser
+from getpass import getpass
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from jobs.commands import Command as BaseCommand
+from jobs.errors import Refused
+from quaero import access, signin
+
+
+class Command(BaseCommand):
+    help = "Manages users. `password` asks for one, or reads it from standard input."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("verb", choices=["add", "list", "password", "remove"])
+        parser.add_argument("name", nargs="?")
+        parser.add_argument("--viewer", action="store_true", help="add: may look but not change")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        verb, name = options["verb"], options["name"]
+        if verb == "list":
+            users = User.objects.filter(is_active=True).order_by("username")
+            self.show_table(map(_as_json, users), ["name", "role", "last_signin"], "No users.")
+        elif not name:
+            raise Refused(f"`users {verb}` needs a name")
+        elif verb == "add":
+            row = _as_json(signin.add_user(name, viewer=options["viewer"]))
+            link = signin.link(row["name"])
+            self.show(row | {"url": link}, f"Added {name} ({row['role']}). Sign in at {link}")
+        elif verb == "password":
+            user = signin.named(name)
+            typed = getpass() if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+            signin.set_password(user, typed)
+            self.show(_as_json(user), f"Set the password of {name}")
+        else:
+            signin.named(name).delete()
+            self.show({"name": name, "removed": True}, f"Removed {name}")
+
+
+def _as_json(user: User) -> dict[str, Any]:
+    role = "superuser" if user.is_superuser else "staff"
+    role = role if access.may_change(user) else "viewer"
+    return {"name": user.username, "role": role, "last_signin": user.last_login}
