@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from jobs.registry import register_action
+from jobs.registry import register_action, register_chore
 
 
 class CrawlerConfig(AppConfig):
@@ -8,3 +8,4 @@ class CrawlerConfig(AppConfig):
 
     def ready(self) -> None:
         register_action("crawl", "crawler.frontier.action.CrawlAction")
+        register_chore("crawler.documents.feed.prune", every=3600)

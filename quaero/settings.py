@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,9 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS_DIR / "static"]
+# As an installed app, django-ninja would be imported by every command. Only its files are needed.
+_ninja = Path(str(distribution("django-ninja").locate_file("ninja")))
+STATICFILES_DIRS = [ASSETS_DIR / "static", _ninja / "static"]
 WHITENOISE_USE_FINDERS = True  # No collectstatic step.
 
 AUTHENTICATION_BACKENDS = [

@@ -8,5 +8,6 @@ urlpatterns = [
     path("", include("quaero.dashboard.urls")),
     # One door for passwords, so that one limit slows all guessing.
     path("admin/login/", RedirectView.as_view(pattern_name="signin", query_string=True)),
+    path("", include("quaero.api.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -8,6 +8,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from tests.environment import POSTGRES
+from tests.support.api import Api
 from tests.support.engine import Engine
 from tests.support.installs import Install
 from tests.support.programs import Postgres
@@ -46,6 +47,12 @@ def engine(transactional_db):
     yield Engine()
     with connection.cursor() as cursor:  # Django flushes only the tables of models.
         cursor.execute("DELETE FROM document_search")
+
+
+@pytest.fixture
+def api(db):
+    """Calls the API with a token that may write."""
+    return Api()
 
 
 @pytest.fixture

@@ -4,27 +4,51 @@ from collections.abc import Sequence
 
 from django.db import connection
 
-# PostgreSQL refuses a tsvector over 1 MB, which this many characters cannot reach.
-POSTGRES_LIMIT = 150_000
+from crawler.documents.text import searchable
 
-_INSERT = {
-    "sqlite": "INSERT INTO document_search (rowid, title, body) VALUES (%s, %s, %s)",
-    "postgresql": f"""
-        INSERT INTO document_search (rowid, title, body, vector)
-        SELECT id, title, body, setweight(to_tsvector('english', title), 'A')
-            || to_tsvector('english', left(body, {POSTGRES_LIMIT}))
-        FROM (VALUES (%s::bigint, %s::text, %s::text)) AS given (id, title, body)""",
-}
+# PostgreSQL refuses a tsvector over 1 MB, which twice this many bytes of words cannot reach.
+VECTOR_BYTES = 200_000
+# A tsvector records only a word's first 255 places, and none past 16,383. Longer texts than
+# this are therefore kept beside it, for finding phrases.
+SHORT_BYTES = 8_000
+# PostgreSQL would take `os.path` for a host and `<div>` for a tag, so it sees only words.
+_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+
+_INSERT_SQLITE = "INSERT INTO document_search (rowid, title, body) VALUES (%s, %s, %s)"
+_INSERT_POSTGRES = """
+    INSERT INTO document_search (rowid, title, vector, words)
+    SELECT %s, title, setweight(title, 'A') || to_tsvector('quaero', %s), %s
+    FROM to_tsvector('quaero', %s) AS title"""
 
 
 def add(entries: Sequence[tuple[int, str, str]]) -> None:
     """Each entry is a document's id, title and plain text."""
-    if entries:
-        with connection.cursor() as cursor:
-            cursor.executemany(_INSERT[connection.vendor], entries)
+    if not entries:
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            rows = [(pk, searchable(title), searchable(text)) for pk, title, text in entries]
+            cursor.executemany(_INSERT_SQLITE, rows)
+        else:
+            cursor.executemany(_INSERT_POSTGRES, [_postgres_row(*entry) for entry in entries])
 
 
 def drop(ids: Sequence[int]) -> None:
     if ids:
         with connection.cursor() as cursor:
             cursor.executemany("DELETE FROM document_search WHERE rowid = %s", [[i] for i in ids])
+
+
+def words_of(text: str) -> str:
+    """Searchable words in lower case, with one space between them."""
+    encoded = searchable(text).encode(errors="replace")
+    return b" ".join(encoded.translate(_ONLY_WORDS).lower().split()).decode()
+
+
+def _postgres_row(pk: int, title: str, text: str) -> tuple[int, str, str | None, str]:
+    words = words_of(text)
+    encoded = words.encode()
+    head = encoded[:VECTOR_BYTES].rpartition(b" ")[0] if len(encoded) > VECTOR_BYTES else encoded
+    rest = b" ".join(dict.fromkeys(encoded[len(head) :].split()))[:VECTOR_BYTES]
+    indexed = (head + b" " + rest).decode(errors="ignore")
+    return pk, indexed, f" {words} " if len(encoded) > SHORT_BYTES else None, words_of(title)

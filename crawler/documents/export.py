@@ -1,0 +1,145 @@
+"""Current documents as JSON Lines, CSV or a zip of Markdown files, streamed in batches."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import QuerySet
+
+from crawler.documents import feed
+from crawler.documents.queries import Filters
+from crawler.documents.text import fold
+from crawler.models import Document
+from jobs.errors import Refused
+from jobs.text import spreadsheet_cell
+
+CONTENT_TYPES = {
+    "jsonl": "application/x-ndjson",
+    "csv": "text/csv; charset=utf-8",
+    "zip": "application/zip",
+}
+BATCH = 100
+COLUMNS = ["id", "definition_id", "url", "title", "tags", "changed_at", "checked_at"]
+COLUMNS += ["metadata", "content_markdown"]
+
+
+class Export:
+    """Iterate over it for the bytes.
+
+    It holds every change up to `cursor`. A document that changes while it runs may appear in
+    either state, and that change follows the cursor in the feed.
+    """
+
+    def __init__(self, filters: Filters, format: str = "jsonl") -> None:
+        if format not in CONTENT_TYPES:
+            raise Refused(f"Unknown format {format!r}; use {', '.join(CONTENT_TYPES)}")
+        self.format = format
+        self.content_type = CONTENT_TYPES[format]
+        self.file_name = f"{_slug(filters.definition_id or 'documents')}.{format}"
+        self.documents = filters.current()
+        self.cursor = feed.head()
+        self.count = 0
+
+    def __iter__(self) -> Iterator[bytes]:
+        if self.format == "zip":
+            return _zip(self._each())
+        rows = (document.as_json() for document in self._each())
+        return _csv(rows, COLUMNS) if self.format == "csv" else _json_lines(rows)
+
+    def _each(self) -> Iterator[Document]:
+        for document in in_batches(self.documents):
+            self.count += 1
+            yield document
+
+
+def in_batches(documents: QuerySet[Document]) -> Iterator[Document]:
+    """With their content. No transaction stays open, however slow the reader."""
+    last = 0
+    whole = documents.select_related("content").defer("content__links").order_by("pk")
+    while batch := list(whole.filter(pk__gt=last)[:BATCH]):
+        yield from batch
+        last = batch[-1].pk
+
+
+def file_path(document: Document) -> str:
+    """Safe on every file system, unique, and the same for as long as the document lasts."""
+    name = re.sub(r"^https?://|\.html?$", "", document.key)
+    return f"{_slug(document.definition_id)}/{_slug(name)}-{document.pk}.md"
+
+
+def markdown_file(document: Document) -> bytes:
+    """With YAML front matter, whose values are written as JSON."""
+    row = document.as_json()
+    names = ["id", "definition_id", "url", "title", "tags", "changed_at"]
+    front = "".join(f"{name}: {_yaml(row[name])}\n" for name in names)
+    return f"---\n{front}---\n\n{document.content_markdown.rstrip()}\n".encode()
+
+
+def _slug(text: str) -> str:
+    slug = re.sub(r"[^a-z0-9_]+", "-", fold(text))[-100:].strip("-") or "untitled"
+    reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", slug)
+    return f"{slug}_" if reserved_on_windows else slug
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, cls=DjangoJSONEncoder)
+
+
+def _yaml(value: Any) -> str:
+    text = json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda m: _json(m[0])[1:-1], text)
+
+
+def _json_lines(rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:
+    return (f"{_json(row)}\n".encode() for row in rows)
+
+
+def _csv(rows: Iterable[dict[str, Any]], columns: list[str]) -> Iterator[bytes]:
+    def line(cells: Iterable[object]) -> bytes:
+        text = io.StringIO()
+        csv.writer(text).writerow(cells)
+        return text.getvalue().encode()
+
+    def cell(value: Any) -> object:
+        return spreadsheet_cell(value if isinstance(value, str) else _json(value).strip('"'))
+
+    yield line(columns)
+    for row in rows:
+        yield line(cell(row[column]) for column in columns)
+
+
+class _Spool:
+    """Stands in for the archive's file. As it cannot seek, `zipfile` writes straight through."""
+
+    def __init__(self) -> None:
+        self.parts: list[bytes] = []
+
+    def write(self, data: bytes, /) -> int:
+        self.parts.append(data)
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+    def take(self) -> bytes:
+        data, self.parts = b"".join(self.parts), []
+        return data
+
+
+def _zip(documents: Iterable[Document]) -> Iterator[bytes]:
+    spool = _Spool()
+    with zipfile.ZipFile(spool, "w") as archive:
+        for document in documents:
+            entry = zipfile.ZipInfo(file_path(document), document.changed_at.timetuple()[:6])
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, markdown_file(document), zipfile.ZIP_DEFLATED)
+            yield spool.take()
+    yield spool.take()

@@ -1,0 +1,86 @@
+"""Finding documents, for every interface."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import connection
+from django.db.models import BooleanField, Count, Max, QuerySet
+from django.db.models.expressions import RawSQL
+
+from crawler.models import Document
+from jobs import db
+from jobs.errors import NotFound, Refused
+from jobs.text import storable
+from jobs.values import parse_duration
+
+# `instr` spares most rows the parsing.
+_HAS_TAG = "instr(tags, %s) AND EXISTS (SELECT 1 FROM json_each(tags) WHERE value = %s)"
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Empty values do not filter. `tag` may be a comma-separated list, of which all must be set."""
+
+    definition_id: str = ""
+    tag: str = ""
+    since: str = ""
+    source_type: str = ""
+    job_id: int | None = None
+
+    def apply(self, documents: QuerySet[Document]) -> QuerySet[Document]:
+        if self.definition_id:
+            documents = documents.filter(definition_id=storable(self.definition_id))
+        if self.source_type:
+            documents = documents.filter(source_type=storable(self.source_type))
+        if self.since:
+            documents = documents.filter(changed_at__gte=parse_moment(self.since))
+        if self.job_id is not None:
+            documents = documents.filter(job_id=min(max(self.job_id, 0), 2**63 - 1))
+        for tag in filter(None, map(str.strip, storable(self.tag).split(",", 20))):
+            if connection.vendor == "sqlite":
+                has_tag = RawSQL(_HAS_TAG, [json.dumps(tag), tag], BooleanField())
+                documents = documents.filter(has_tag)
+            else:
+                documents = documents.filter(tags__contains=[tag])
+        return documents
+
+    def current(self) -> QuerySet[Document]:
+        return self.apply(Document.objects.current())
+
+
+def get_document(document_id: int | str) -> Document:
+    """Even a removed one."""
+    text = str(document_id)
+    valid = text.isdecimal() and len(text) < 19
+    document = Document.objects.with_content().filter(pk=text).first() if valid else None
+    if document is None:
+        raise NotFound(f"No document has the id {document_id}")
+    return document
+
+
+def parse_moment(text: str) -> datetime:
+    """A date, a date and time (UTC unless it says otherwise), or a time ago such as "7d"."""
+    try:
+        if text[-1].lower() in "smhd":
+            return db.now() - parse_duration(text)
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise Refused(f"{text!r} is not a date; write it like 2026-01-31 or 7d") from None
+
+
+def stats() -> dict[str, Any]:
+    current = Document.objects.current()
+
+    def count_by(name: str) -> dict[str, int]:
+        return dict(current.values_list(name).annotate(Count("pk")).order_by(name))
+
+    by_definition = count_by("definition_id")
+    return {
+        "total_documents": sum(by_definition.values()),
+        "documents_by_definition": by_definition,
+        "documents_by_source": count_by("source_type"),
+        "last_updated": current.aggregate(last=Max("changed_at"))["last"],
+    }

@@ -1,0 +1,67 @@
+"""Full-text search over the current documents."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from crawler.documents import ranking, syntax
+from crawler.documents.queries import Filters
+from crawler.documents.snippets import Highlighter, Piece
+from crawler.models import Document
+from jobs.errors import Refused
+
+
+@dataclass(frozen=True)
+class Hit:
+    """`title` and `snippet` are plain text in pieces: escape each, and mark the matched ones."""
+
+    document: Document
+    title: list[Piece]
+    snippet: list[Piece]
+
+    def as_json(self, *, content: bool = True) -> dict[str, Any]:
+        brief, highlights = "", []
+        for text, matched in self.snippet:
+            if matched:
+                highlights.append([len(brief), len(brief) + len(text)])
+            brief += text
+        return self.document.as_json(content=content) | {"brief": brief, "highlights": highlights}
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Hit]
+    total: int
+    # More than `total` match, but only that many were ranked.
+    capped: bool = False
+
+
+def search(
+    text: str,
+    filters: Filters | None = None,
+    *,
+    limit: int = 20,
+    offset: int = 0,
+    typing: bool = False,
+) -> Results:
+    """Takes `words "a phrase" -without this OR that prefix*`. No words find nothing.
+
+    With `typing`, the last word matches as a prefix.
+    """
+    if limit < 1 or offset < 0:
+        raise Refused("The limit must be 1 or more, and the offset 0 or more")
+    query, filters = syntax.parse(text, typing=typing), filters or Filters()
+    if query.source_type:
+        filters = replace(filters, source_type=query.source_type)
+    # The index holds only current documents.
+    within = None if filters == Filters() else filters.apply(Document.objects.all())
+    if not query.groups:
+        return Results([], 0)
+    ids, capped = ranking.rank(query, within)
+    page = ids[offset : offset + limit]
+    found = Document.objects.current().with_content().in_bulk(page)
+    highlighter = Highlighter([query.as_phrase, *query.terms])
+    hits = [
+        Hit(d, highlighter.mark(str(d)), highlighter.snippet(d.content_markdown))
+        for d in (found[pk] for pk in page if pk in found)
+    ]
+    return Results(hits, len(ids), capped)

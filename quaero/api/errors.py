@@ -1,0 +1,52 @@
+"""Every failure answers `{"error": "one sentence"}`."""
+
+from django.core.exceptions import SuspiciousOperation
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from crawler.documents.feed import CursorLost
+from jobs import db
+from jobs.errors import Conflict, Forbidden, NotFound, Refused
+
+# The first that fits.
+STATUSES: dict[type[Exception], int] = {
+    CursorLost: 410,
+    NotFound: 404,
+    Conflict: 409,
+    Forbidden: 403,
+    Refused: 400,
+    SuspiciousOperation: 400,
+}
+
+
+def install(api: NinjaAPI) -> None:
+    for kind in (*STATUSES, *db.OUTAGE, Http404, HttpError, ValidationError):
+        api.exception_handler(kind)(answer)
+
+
+def answer(request: HttpRequest, error: Exception) -> HttpResponse:
+    if isinstance(error, AuthenticationError):
+        message = "Send a valid token as `Authorization: Bearer TOKEN`"
+        return _reply(401, message, {"WWW-Authenticate": "Bearer"})
+    if isinstance(error, ValidationError):
+        problems = [f"{_place(problem['loc'])}: {problem['msg']}" for problem in error.errors[:10]]
+        return _reply(400, "; ".join(problems))
+    if isinstance(error, HttpError):  # A body that could not be parsed has the reason as its cause.
+        cause = f": {error.__cause__}" if error.__cause__ else ""
+        return _reply(error.status_code, f"{error}{cause}")
+    if isinstance(error, Http404):
+        return _reply(404, "Not found")
+    if isinstance(error, db.OUTAGE):
+        return _reply(503, "The database is busy or out of reach", {"Retry-After": "5"})
+    return _reply(next(s for kind, s in STATUSES.items() if isinstance(error, kind)), str(error))
+
+
+def _place(location: tuple[str | int, ...]) -> str:
+    """Without the name that our function gives a body."""
+    inner = location[2:] if location[0] == "body" else location[-1:]
+    return ".".join(map(str, inner or location[:1]))
+
+
+def _reply(status: int, message: str, headers: dict[str, str] | None = None) -> HttpResponse:
+    return JsonResponse({"error": message}, status=status, headers=headers)

@@ -1,0 +1,71 @@
+"""What every route accepts: bounded bodies and pages, and only text that can be stored."""
+
+import json
+from typing import Annotated, Any, TypeVar
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.datastructures import MultiValueDict
+from ninja import Field, Schema
+from ninja.errors import HttpError
+from ninja.parser import Parser
+
+from jobs.errors import Refused
+from jobs.text import storable
+
+MAX_BODY = 1024 * 1024
+MAX_NESTING = 32
+MAX_PAGE = 1000
+
+T = TypeVar("T")
+Id = Annotated[int, Field(ge=0, le=2**63 - 1)]
+
+
+class Page(Schema):
+    limit: int = Field(50, ge=1, le=MAX_PAGE)
+    offset: int = Field(0, ge=0, le=10**9)
+
+    def of(self, rows: QuerySet[Any, T]) -> list[T]:
+        return list(rows[self.offset : self.offset + self.limit])
+
+    def envelope(self, total_count: int) -> dict[str, int]:
+        return {"total_count": total_count, "limit": self.limit, "offset": self.offset}
+
+
+class StrictParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        data = json.loads(request.body, parse_constant=_refuse_constant)
+        _check(data)
+        return data
+
+    def parse_querydict(
+        self, data: MultiValueDict[str, Any], list_fields: list[str], request: HttpRequest
+    ) -> dict[str, Any]:
+        """An empty parameter, as a form sends it, counts as left out."""
+        values = super().parse_querydict(data, list_fields, request)
+        return {name: value for name, value in values.items() if value != ""}
+
+
+def check_request(request: HttpRequest) -> None:
+    length = request.headers.get("Content-Length") or "0"
+    if not length.isdecimal() or len(length) > 9 or int(length) > MAX_BODY:
+        raise HttpError(413, f"A request's body can be at most {MAX_BODY:,} bytes")
+    if "Transfer-Encoding" in request.headers:  # Django would read such a body as empty.
+        raise HttpError(411, "Send the body with a Content-Length")
+    _check([request.path, *(values for _, values in request.GET.lists())])
+
+
+def _check(value: Any, depth: int = 0) -> None:
+    if depth > MAX_NESTING:
+        raise Refused(f"JSON can be nested at most {MAX_NESTING} deep")
+    if isinstance(value, str) and storable(value) != value:
+        raise Refused("Text cannot hold NUL or half a surrogate pair")
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            _check(item, depth + 1)
+
+
+def _refuse_constant(name: str) -> None:
+    raise Refused(f"{name} is not a JSON number")

@@ -1,0 +1,46 @@
+from importlib.metadata import version
+from typing import Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest
+from django.urls import URLPattern, path
+from django.views.generic import TemplateView
+from ninja import NinjaAPI
+
+from quaero.api import errors, inputs
+from quaero.api.access import TokenOrSession
+
+# Each module's `router` spells out its paths below /api, without a trailing slash.
+SUBJECTS = [
+    "search",
+]
+
+api = NinjaAPI(
+    title="Quaero",
+    version=version("quaero"),
+    urls_namespace="api",
+    auth=TokenOrSession(),
+    parser=inputs.StrictParser(),
+    openapi_url=None,
+)
+errors.install(api)
+
+
+@api.get("/openapi.json", include_in_schema=False)
+def openapi(request: HttpRequest) -> Any:
+    return api.get_openapi_schema()
+
+
+for subject in SUBJECTS:
+    api.add_router("", f"quaero.api.{subject}.router")
+
+routes = api.urls
+for route in routes[0]:
+    # The API asks for credentials itself, and answers 401 where a page would redirect.
+    if isinstance(route, URLPattern) and route.name != "api-root":
+        login_not_required(route.callback)
+
+urlpatterns = [
+    path("api/docs", TemplateView.as_view(template_name="api/docs.html"), name="api-docs"),
+    path("api/", routes),
+]

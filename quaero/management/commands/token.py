@@ -1,0 +1,31 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from jobs.commands import Command as BaseCommand
+from jobs.errors import Refused
+from quaero import tokens
+from quaero.models import Token
+
+
+class Command(BaseCommand):
+    help = "Manages API tokens. `create` prints the token, once."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("verb", choices=["create", "list", "revoke"])
+        parser.add_argument("name", nargs="?")
+        parser.add_argument("--viewer", action="store_true", help="create: a read-only token")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        verb, name = options["verb"], options["name"]
+        if verb == "list":
+            columns = ["name", "viewer", "created_at"]
+            found = Token.objects.filter(name=name) if name else Token.objects.all()
+            self.show_table(found.order_by("name").values(*columns), columns, "No tokens.")
+        elif not name:
+            raise Refused(f"`token {verb}` needs a name")
+        elif verb == "create":
+            token = tokens.create(name, viewer=options["viewer"])
+            self.show({"name": name, "token": token, "viewer": options["viewer"]}, token)
+        else:
+            tokens.revoke(name)
+            self.show({"name": name, "revoked": True}, f"Token {name} revoked")

@@ -1,0 +1,3 @@
+from quaero.models.tokens import Token
+
+__all__ = ["Token"]
