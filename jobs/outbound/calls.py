@@ -39,6 +39,14 @@ class Call:
 
     def __exit__(self, *details: object) -> None:
         _active.discard(self)
+        if self.sock:
+            self.sock.close()
+
+    def watch(self, sock: socket.socket) -> None:
+        """Keeps a duplicate to shut down, as starting TLS makes the original unusable."""
+        if self.sock:
+            self.sock.close()
+        self.sock = socket.socket(fileno=os.dup(sock.fileno()))
 
 
 def current() -> Call:
@@ -56,5 +64,7 @@ def _watch() -> None:
                 call.cut = True
                 if call.sock:
                     with suppress(OSError):
-                        # The base class's method leaves a TLS socket's state to its reader.
-                        socket.socket.shutdown(call.sock, socket.SHUT_RDWR)
+                        call.sock.shutdown(socket.SHUT_RDWR)
+
+
+os.register_at_fork(after_in_child=_active.clear)  # Their sockets are still the parent's.

@@ -1,6 +1,7 @@
 """A requests adapter whose connections obey the address guard and the deadline."""
 
 import socket
+from http.client import HTTPResponse
 from typing import Any
 
 from django.conf import settings
@@ -11,9 +12,13 @@ from urllib3.util.connection import create_connection
 
 from jobs.outbound import calls, guard
 from jobs.outbound.errors import RequestFailed
+from jobs.outbound.urls import origin_of
 
 
-def vetted_addresses(host: str, port: int | None, *, trusted: bool) -> list[str]:
+def vetted_addresses(
+    host: str, port: int | None, *, trusted: bool, every: bool = False
+) -> list[str]:
+    """The host's addresses that may be dialled. With `every`, one that may not refuses all."""
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
@@ -21,12 +26,21 @@ def vetted_addresses(host: str, port: int | None, *, trusted: bool) -> list[str]
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     networks = settings.QUAERO.private_networks
     refusals = [guard.refusal(a, trusted=trusted, private_networks=networks) for a in addresses]
-    if all(refusals):
-        raise RequestFailed("private_address", f"Refused to reach {host}: {refusals[0]}")
+    if all(refusals) or (every and any(refusals)):
+        raise RequestFailed("private_address", f"Refused to reach {host}: {max(refusals)}")
     return [address for address, refused in zip(addresses, refusals, strict=True) if not refused]
 
 
+class FinalResponse(HTTPResponse):
+    def _read_status(self) -> tuple[str, int, str]:
+        """http.client skips only status 100, and would take 103 Early Hints for the answer."""
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if 102 <= status < 200 else status, reason
+
+
 class GuardedConnection(HTTPConnection):
+    response_class = FinalResponse
+
     def _new_conn(self) -> socket.socket:
         """Resolves once and dials what it vetted, so that the name cannot change in between."""
         trusted = calls.current().trusted or self.proxy is not None
@@ -41,17 +55,20 @@ class GuardedConnection(HTTPConnection):
 
     def _dial(self, address: str) -> socket.socket:
         options = self.socket_options
-        return create_connection((address, self.port), self.timeout, socket_options=options)
+        sock = create_connection((address, self.port), self.timeout, socket_options=options)
+        calls.current().watch(sock)
+        return sock
 
     def putrequest(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
+        call = calls.current()
+        if self.sock:
+            call.watch(self.sock)
         # urllib3 has re-encoded the path by now; servers expect it as their page wrote it.
-        target = calls.current().target if url.startswith("/") else url
-        super().putrequest(method, target, *args, **kwargs)
+        origin = "" if url.startswith("/") else origin_of(url)  # A proxy gets the whole URL.
+        super().putrequest(method, origin + call.target, *args, **kwargs)
 
     def getresponse(self) -> Any:
-        call = calls.current()
-        call.sock = self.sock
-        call.on_sent()
+        calls.current().on_sent()
         return super().getresponse()
 
 

@@ -53,7 +53,8 @@ class Credentials(Options):
             headers["Cookie"] = values[self.cookies]
         if self.bearer in values:
             headers["Authorization"] = f"Bearer {values[self.bearer]}"
-        if self.username and self.password in values:
-            pair = f"{values.get(self.username, self.username)}:{values[self.password]}"
+        username = values.get(self.username) if self.username in found else self.username
+        if username and self.password in values:
+            pair = f"{username}:{values[self.password]}"
             headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
         return headers

@@ -6,6 +6,7 @@ Callers first get the host's leave from `gate`; `client.Client` does both.
 import gzip
 import io
 import json
+import os
 import time
 import zlib
 from collections.abc import Callable
@@ -73,9 +74,10 @@ class Response:
         if value.isdecimal():
             return float(value[:9])
         try:
-            until = parsedate_to_datetime(value).replace(tzinfo=UTC)
+            until = parsedate_to_datetime(value)
         except (ValueError, OverflowError):
             return None
+        until = until.replace(tzinfo=until.tzinfo or UTC)
         return max((until - datetime.now(UTC)).total_seconds(), 0)
 
 
@@ -102,16 +104,25 @@ def send(
 
 def gunzip(data: bytes, limit: int) -> bytes:
     """Inflates at most one byte more than `limit`."""
+    file, body = gzip.GzipFile(fileobj=io.BytesIO(data)), bytearray()
     try:
-        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
-    except (OSError, EOFError, zlib.error):
-        raise RequestFailed("bad_reply", "The compressed body is broken", retryable=True) from None
+        while chunk := file.read1(min(limit + 1 - len(body), 1 << 20)):
+            body += chunk
+    except (OSError, EOFError, zlib.error) as error:
+        # Like browsers, ignore stray bytes after a stream that is whole.
+        if not (body and str(error).startswith("Not a gzipped file")):
+            message = "The compressed body is broken"
+            raise RequestFailed("bad_reply", message, retryable=True) from None
+    return bytes(body)
 
 
 @cache
 def _adapter(trusted: bool) -> GuardedAdapter:
     """One for each level of trust, so that no request rides on another's connection."""
     return GuardedAdapter()
+
+
+os.register_at_fork(after_in_child=_adapter.cache_clear)  # Nor on another process's.
 
 
 @lru_cache(maxsize=1024)
@@ -153,7 +164,7 @@ def _vet_behind_proxy(request: Request) -> None:
     """The proxy dials for us, so all we can check is what the name means here."""
     try:
         host = urllib3.util.parse_url(request.url).host or ""
-        vetted_addresses(host, None, trusted=request.trusted)
+        vetted_addresses(host, None, trusted=request.trusted, every=True)
     except RequestFailed as error:
         if error.code != "dns" or not request.trusted:
             raise
@@ -162,18 +173,19 @@ def _vet_behind_proxy(request: Request) -> None:
 def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes:
     limit = request.max_size
     too_large = RequestFailed("too_large", f"The body is over the limit of {limit:,} bytes")
-    if (raw.length_remaining or 0) > limit and not request.truncate:
-        raise too_large
     # urllib3 accepts a gzip stream that stops short, which would store half a page.
     zipped = raw.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
+    most = limit + limit // 100 + 1000 if zipped else limit  # Compressing can add a little.
+    if (raw.length_remaining or 0) > most and not request.truncate:
+        raise too_large
     chunks, size = [], 0
     for chunk in raw.stream(1 << 20, decode_content=not zipped):
         chunks.append(chunk)
         size += len(chunk)
-        if size > limit:
+        if size > most:
             break
     body = b"".join(chunks)
-    if zipped and body and (size <= limit or request.truncate):
+    if zipped and body and (size <= most or request.truncate):
         body = gunzip(body, limit)
     if len(body) > limit and not request.truncate:
         raise too_large
@@ -195,6 +207,9 @@ def _explain(error: BaseException, request: Request) -> RequestFailed:
     if isinstance(error, ValueError):  # Its text may quote a header, and so a secret.
         return RequestFailed("bad_request", f"The request to {host} has an invalid URL or header")
     detail = getattr(causes[-1], "strerror", None) or str(causes[-1])[:200]
+    if isinstance(error, requests.exceptions.ProxyError):
+        message = f"The proxy did not connect us to {host}: {detail}"
+        return RequestFailed("connection", message, retryable=True)
     if isinstance(error, requests.exceptions.SSLError):
         return RequestFailed("tls", f"TLS with {host} failed: {detail}")
     if isinstance(error, urllib3.exceptions.HTTPError):

@@ -11,15 +11,15 @@ def clean_url(text: str) -> str:
     """Normalises a URL that someone typed, or raises ValueError. A bare host gets https."""
     text = text.strip()
     bare = re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$)", text)
+    shown = text.rpartition("@")[2][:200]  # Never a password.
     try:
         url = URL(f"https://{text}" if bare else text)
     except ValueError:
-        shown = text.rpartition("@")[2][:200]
         raise ValueError(f"{shown!r} is not a URL; write it like https://example.com/") from None
     if url.username or url.password:
         raise ValueError(f"the URL of {url.host} holds a sign-in; name a secret for that instead")
     if url.protocol not in ("http:", "https:"):
-        raise ValueError(f"{text[:200]!r} is not an http or https URL")
+        raise ValueError(f"{shown!r} is not an http or https URL")
     if len(url.href) > MAX_LENGTH or len(url.hostname) > 253:
         raise ValueError(f"a URL may have at most {MAX_LENGTH} characters, and its host 253")
     return url.href.partition("#")[0]
