@@ -8,4 +8,6 @@ class CrawlerConfig(AppConfig):
 
     def ready(self) -> None:
         register_action("crawl", "crawler.frontier.action.CrawlAction")
+        register_action("jira", "crawler.connectors.jira.JiraAction")
+        register_action("confluence", "crawler.connectors.confluence.ConfluenceAction")
         register_chore("crawler.documents.feed.prune", every=3600)

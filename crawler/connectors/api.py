@@ -1,0 +1,100 @@
+"""Requests to an Atlassian REST API, and the many ways in which it says "not signed in"."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from crawler.connectors.config import ConnectorConfig
+from jobs.actions import StepFailed
+from jobs.outbound.client import Client
+from jobs.outbound.errors import RequestFailed
+from jobs.outbound.transport import Response
+from jobs.outbound.urls import host_of
+from jobs.text import storable
+from jobs.values import describe
+
+Text = Annotated[str, BeforeValidator(lambda value: storable("" if value is None else str(value)))]
+
+
+class Reply(BaseModel):
+    """The part of an answer that we use."""
+
+    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True)
+
+
+class _Complaint(Reply):
+    error_messages: list[Text] = []
+    message: Text = ""
+
+
+ReplyT = TypeVar("ReplyT", bound=Reply)
+
+
+class Rejected(StepFailed):
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Api:
+    def __init__(self, product: str, root: str, config: ConnectorConfig, client: Client) -> None:
+        self.product, self.root, self.config, self.client = product, root, config, client
+        self.host = host_of(root)
+        self.headers = {"Accept": "application/json"}
+        if config.auth:
+            config.auth.check([root])
+            self.headers |= config.auth.headers_for(root)
+
+    def get(self, path: str, shape: type[ReplyT], **params: Any) -> ReplyT:
+        response = self.client.request(
+            "GET",
+            f"{self.root}/{path}",
+            params=params,
+            headers=self.headers,
+            timeout=self.config.request_timeout.total_seconds(),
+            retries=self.config.retry_attempts,
+            backoff=self.config.retry_backoff.total_seconds(),
+        )
+        self._check(response, path)
+        try:
+            return shape.model_validate(response.json())
+        except RequestFailed:
+            raise self.not_signed_in("it answered with a web page; is base_url right?") from None
+        except ValidationError as error:
+            problem = describe(error)[:300]
+            raise StepFailed(f"{self.host} does not answer as {self.product}: {problem}") from None
+
+    def not_signed_in(self, sign: str) -> StepFailed:
+        cause = "The token is wrong or has expired" if self.config.auth else "The step has no auth"
+        return StepFailed(f"Not signed in to {self.product} at {self.host} ({sign}). {cause}")
+
+    def _check(self, response: Response, path: str) -> None:
+        status, headers = response.status, response.headers
+        # With a bad token, Jira may carry on as an anonymous visitor and answer 200.
+        reason = headers.get("X-Seraph-LoginReason", "")
+        if "FAILED" in reason or "DENIED" in reason:
+            raise self.not_signed_in(reason[:100])
+        if denied := headers.get("X-Authentication-Denied-Reason"):
+            raise self.not_signed_in(denied.partition(";")[0][:100])
+        if status == 401:
+            raise self.not_signed_in("HTTP 401")
+        if 300 <= status < 400:
+            target = headers.get("Location", "").partition("?")[0][:200]
+            raise self.not_signed_in(f"it redirects to {target}; is base_url right?")
+        if status == 429:
+            raise RequestFailed("rate_limited", f"{self.host} keeps answering HTTP 429")
+        if not response.ok:
+            message = f"{self.product} answered HTTP {status} for {self.root}/{path}"
+            raise Rejected(message + _explanation(response), status)
+
+
+def _explanation(response: Response) -> str:
+    try:
+        complaint = _Complaint.model_validate_json(response.body)
+        said = " ".join(complaint.error_messages) or complaint.message
+    except ValidationError:
+        said = ""
+    if response.status in (404, 410):
+        return ". Check base_url and deployment"
+    return f": {said[:500]}" if said else ""

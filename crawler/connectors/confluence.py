@@ -1,0 +1,117 @@
+"""The `confluence` action. Cloud and Data Center share the CQL search, but page it differently."""
+
+from datetime import datetime
+from html import escape
+from urllib.parse import parse_qsl
+
+from pydantic import Field
+
+from crawler.connectors.api import Api, Reply, Text
+from crawler.connectors.config import ConfluenceConfig, all_of, one_of
+from crawler.connectors.connector import Article, Cursor, Item, Listing, changed_since
+from crawler.connectors.storage import to_html
+from crawler.connectors.sync import SyncAction
+from jobs.outbound.client import Client
+from jobs.outbound.urls import origin_of
+
+WITH_BODY = "body.storage,version,space"
+
+
+class User(Reply):
+    type: Text = ""
+    display_name: Text = ""
+
+
+class Version(Reply):
+    number: int
+    when: Text = ""
+    by: User | None = None
+
+
+class Storage(Reply):
+    value: Text
+
+
+class Body(Reply):
+    storage: Storage | None = None
+
+
+class Space(Reply):
+    key: Text = ""
+
+
+class Links(Reply):
+    webui: Text = ""
+    next: Text = ""
+
+
+class Page(Reply):
+    id: str = Field(pattern=r"^\d{1,20}$")
+    title: Text
+    version: Version
+    space: Space = Space()
+    body: Body = Body()
+    links: Links = Field(Links(), alias="_links")
+
+
+class Found(Reply):
+    results: list[Page]
+    links: Links = Field(Links(), alias="_links")
+
+
+class Confluence:
+    def __init__(self, config: ConfluenceConfig, client: Client) -> None:
+        self.config = config
+        self.site = config.base_url.rstrip("/")
+        root = (config.api_url or self.site).rstrip("/")
+        if config.is_cloud:
+            self.site = f"{origin_of(config.base_url)}/wiki"
+            root = f"{root.removesuffix('/wiki')}/wiki" if config.api_url else self.site
+        kinds = "type in (page, blogpost)" if config.cql else "type = page"
+        self.query = all_of(kinds, one_of("space", config.spaces), config.cql)
+        self.recipe = "1"
+        self.api = Api("Confluence", f"{root}/rest/api", config, client)
+
+    def check_sign_in(self) -> None:
+        if self.config.auth and self.api.get("user/current", User).type == "anonymous":
+            raise self.api.not_signed_in("it takes us for an anonymous visitor")
+
+    def listing(self, cursor: Cursor, since: datetime | None, *, content: bool) -> Listing:
+        cql = all_of(self.query, changed_since("lastmodified", since))
+        ours = {
+            "cql": f"{cql} ORDER BY created ASC",
+            "expand": WITH_BODY if content else "version",
+            "limit": 50 if content else 250,
+        }
+        found = self.api.get("content/search", Found, **ours, **cursor)
+        # Moving a page changes its address but not its version.
+        items = [Item(p.id, f"{p.version.number} {p.links.webui}", p) for p in found.results]
+        if not self.config.is_cloud:
+            # Here `next` skips rows when the server caps the page, so we count them ourselves.
+            return Listing(items, {"start": cursor.get("start", 0) + len(items)} if items else None)
+        # Only the link's query: its path lacks a gateway's prefix.
+        theirs = parse_qsl(found.links.next.partition("?")[2])
+        position = {name: value for name, value in theirs if name in ("cursor", "start", "next")}
+        return Listing(items, position if found.links.next else None)
+
+    def read(self, item: Item) -> Article | None:
+        page: Page | None = item.content
+        if not (page and page.body.storage):
+            found = self.api.get("content/search", Found, cql=f"id = {item.id}", expand=WITH_BODY)
+            page = next(iter(found.results), None)
+        if not (page and page.body.storage):
+            return None
+        path = page.links.webui or f"pages/viewpage.action?pageId={page.id}"
+        body = to_html(page.body.storage.value, self.site, page.space.key, page.id)
+        version = page.version
+        metadata = {"space": page.space.key, "version": version.number, "modified": version.when}
+        metadata["author"] = version.by.display_name if version.by else ""
+        html = f"<h1>{escape(page.title)}</h1>{body}"
+        return Article(f"{self.site}/{path.lstrip('/')}", page.title, html, metadata)
+
+
+class ConfluenceAction(SyncAction[ConfluenceConfig]):
+    config_model = ConfluenceConfig
+
+    def connect(self, config: ConfluenceConfig, client: Client) -> Confluence:
+        return Confluence(config, client)

@@ -1,0 +1,55 @@
+"""What `sync` needs to know of a service."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple, Protocol
+
+from crawler.connectors.api import Api
+
+# Dates in queries are read in the account's time zone, and search lags behind writes.
+OVERLAP = timedelta(days=1)
+
+# The query parameters that lead to a page of a listing. Empty for the first.
+Cursor = dict[str, Any]
+
+
+@dataclass
+class Item:
+    id: str
+    # Differs whenever the item's document would.
+    stamp: str
+    # What the listing gave of its content, if that was asked for.
+    content: Any = None
+
+
+class Listing(NamedTuple):
+    items: list[Item]
+    next: Cursor | None
+
+
+class Article(NamedTuple):
+    url: str
+    title: str
+    html: str
+    metadata: dict[str, Any]
+
+
+class Connector(Protocol):
+    api: Api
+    # Where people browse, without a final slash.
+    site: str
+    # Which items belong.
+    query: str
+    # Whatever else decides their text. Raise its number when `read` starts to give another.
+    recipe: str
+
+    def check_sign_in(self) -> None: ...
+
+    def listing(self, cursor: Cursor, since: datetime | None, *, content: bool) -> Listing: ...
+
+    def read(self, item: Item) -> Article | None:
+        """Fetches what the listing left out. None if the item has gone in the meantime."""
+
+
+def changed_since(field: str, since: datetime | None) -> str:
+    return f'{field} >= "{since - OVERLAP:%Y-%m-%d %H:%M}"' if since else ""

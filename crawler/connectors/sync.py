@@ -1,0 +1,287 @@
+"""Keeps a step's documents equal to what a connector lists.
+
+A run lists what changed since the last one. When that is due, it then lists every id. A document
+that neither listing met has an old `checked_at`, so no checkpoint needs a set of ids. Such
+documents are removed only if another listing misses them too, since a deletion in mid-listing
+shifts the pages and hides some other item.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal, TypeVar
+
+from django.db.models import QuerySet
+from pydantic import BaseModel
+
+from crawler import extract
+from crawler.connectors.api import Rejected
+from crawler.connectors.config import ConnectorConfig
+from crawler.connectors.connector import Connector, Cursor, Item, Listing
+from crawler.documents import removals, store
+from crawler.hashing import short_hash
+from crawler.models import Collection, Document
+from jobs import db
+from jobs.actions import Action, Continue, Done, Result, StepFailed
+from jobs.execution import Context
+from jobs.outbound import gate
+from jobs.outbound.client import Client
+from jobs.outbound.errors import RequestFailed
+
+ConfigT = TypeVar("ConfigT", bound=ConnectorConfig)
+
+COUNTS = ("added", "changed", "unchanged", "removed", "held", "failed_items")
+MOST_RESTS = 5
+MOST_EMPTY_PAGES = 100
+REASON = "Deleted, hidden from this account, or no longer matched by the step"
+
+
+class Position(BaseModel):
+    """How far a listing has come."""
+
+    cursor: Cursor = {}
+    # The items of the page at `cursor` that are dealt with.
+    done: list[str] = []
+    pages: int = 0
+    empty_pages: int = 0
+    # The hash of an earlier page. Meeting it again means that the listing goes in circles.
+    landmark: int = 0
+
+
+class Run(BaseModel):
+    """The checkpoint."""
+
+    scope: int
+    started: datetime
+    since: datetime | None
+    lists_all: bool
+    phase: Literal["changes", "all ids", "second look", "removals", "end"] = "changes"
+    position: Position = Position()
+    restarted: bool = False
+    rests: int = 0
+    failed: list[str] = []
+    hold: bool = False
+    removed_up_to: int = 0
+
+
+class SyncAction(Action[ConfigT]):
+    def connect(self, config: ConfigT, client: Client) -> Connector:
+        raise NotImplementedError
+
+    def run(self, context: Context[ConfigT]) -> Result:
+        client = context.client(gate.Limits(context.config.rate_limit.total_seconds()))
+        return Sync(context, self.connect(context.config, client)).slice()
+
+
+class Sync:
+    def __init__(self, context: Context[Any], connector: Connector) -> None:
+        self.context, self.connector = context, connector
+        self.config: ConnectorConfig = context.config
+        step = context.step
+        self.author = store.Author.of(step, step.action, [*context.tags, *self.config.tags])
+        self.owner = {"definition_id": step.definition_id, "step": step.name}
+        self.recipe = short_hash(f"{extract.VERSION} {connector.recipe}")
+        decisive = [connector.site, connector.query, self.author.tags, self.config.keep_removed]
+        scope = short_hash(repr([self.recipe, *decisive]))
+        if context.checkpoint.get("scope") == scope:
+            self.run = Run.model_validate(context.checkpoint)
+        else:
+            self._begin(scope)
+
+    def slice(self) -> Result:
+        while self.run.phase != "end":
+            try:
+                if self.run.phase == "removals":
+                    self._remove_batch()
+                else:
+                    self._read_page()
+            except RequestFailed as error:
+                if error.code != "rate_limited" or self.run.rests >= MOST_RESTS:
+                    raise
+                return self._rest()
+            if self.context.should_yield:
+                return Continue(self.run.model_dump(mode="json"))
+        return self._end()
+
+    def _begin(self, scope: int) -> None:
+        with self.context.commit():
+            collection = Collection.objects.get_or_create(**self.owner)[0]
+            # What was learnt under another query or extractor says nothing about this one.
+            state = collection.state if collection.state.get("scope") == scope else {}
+            collection.state, collection.keep_removed = state, self.config.keep_removed
+            collection.save()
+            now = db.now()
+            age = now - datetime.fromisoformat(state["listed_all"]) if state else None
+            due = age is None or age >= self.config.list_all_every
+            self.run = Run(scope=scope, started=now, since=state.get("watermark"), lists_all=due)
+            self._save(dict.fromkeys(COUNTS, 0))
+
+    def _read_page(self) -> None:
+        position = self.run.position
+        if not position.pages and not position.done and self.run.phase == "changes":
+            self.connector.check_sign_in()
+        listing = self._list()
+        items = {self._key(item): item for item in listing.items if item.id not in position.done}
+        known = store.find(self.author.definition_id, items)
+        drafts, same, failures = [], [], 0
+        whole, done_before = True, len(position.done)
+        for key, item in items.items():
+            document = known.get(key)
+            if self._is_fresh(document, item) or item.id in self.run.failed:
+                same.append(document)
+                continue
+            if len(position.done) > done_before and self.context.should_yield:
+                whole = False
+                break
+            try:
+                drafts += self._drafts(key, item)
+            except extract.Unreadable as error:
+                self.context.log.error(f"Could not read item {item.id}: {error}")
+                self.run.failed = [*self.run.failed[-999:], item.id]
+                same.append(document)  # It is still there, so its last text stays.
+                failures += 1
+            position.done.append(item.id)
+        if whole and listing.next is None:
+            self.connector.check_sign_in()  # A listing made as an anonymous visitor proves nothing.
+        met = [d for d in same if d and not d.removed_at and d.checked_at < self.run.started]
+        with self.context.commit():
+            counts = Counter(store.write(self.author, drafts).values())
+            store.touch(self.author, [document.pk for document in met])
+            if whole:
+                self._turn_page(listing)
+            self.run.rests = 0
+            self._save(counts + Counter(unchanged=len(met), failed_items=failures))
+
+    def _list(self) -> Listing:
+        run, content = self.run, self.run.phase == "changes"
+        since = run.since if content else None
+        try:
+            return self.connector.listing(run.position.cursor, since, content=content)
+        except RequestFailed as error:
+            if error.code != "too_large" or not content:
+                raise
+            return self.connector.listing(run.position.cursor, since, content=False)
+        except Rejected as error:
+            if error.status != 400 or not run.position.cursor or run.restarted:
+                raise
+            self.context.log.warn(f"Listing again, as the cursor may have expired: {error}")
+            run.restarted = True
+            return Listing([], next={})  # The first page comes next.
+
+    def _key(self, item: Item) -> str:
+        """By id, which stays the same when an item moves."""
+        return f"{self.author.action}:{self.connector.site.partition('://')[2]}:{item.id}"
+
+    def _is_fresh(self, document: Document | None, item: Item) -> bool:
+        if document is None or document.removed_at:
+            return False
+        return (document.etag, document.recipe) == (item.stamp, self.recipe)
+
+    def _drafts(self, key: str, item: Item) -> list[store.Draft]:
+        try:
+            article = self.connector.read(item)
+        except RequestFailed as error:
+            if error.code == "too_large":
+                raise extract.Unreadable(str(error)) from None
+            raise
+        if article is None:
+            return []
+        html = f"<html><body>{article.html}</body></html>".encode()
+        page = extract.extract(
+            html, article.url, "text/html; charset=utf-8", content_selector="body"
+        )
+        metadata = {name: value for name, value in article.metadata.items() if value}
+        texts = article.url, article.title, page.markdown
+        return [store.Draft(key, *texts, metadata, etag=item.stamp, recipe=self.recipe)]
+
+    def _turn_page(self, listing: Listing) -> None:
+        position = self.run.position
+        if listing.next is None:
+            self._next_phase()
+        if not listing.next:
+            self.run.position = Position()
+            return
+        mark = short_hash(" ".join(item.id for item in listing.items)) if listing.items else 0
+        position.empty_pages = 0 if mark else position.empty_pages + 1
+        if (mark and mark == position.landmark) or position.empty_pages > MOST_EMPTY_PAGES:
+            raise StepFailed(f"The listing from {self.connector.api.host} repeats and never ends")
+        position.cursor, position.done, position.pages = listing.next, [], position.pages + 1
+        if position.pages.bit_count() == 1:  # Moving it ever more rarely catches any circle.
+            position.landmark = mark
+
+    def _next_phase(self) -> None:
+        run = self.run
+        if run.phase == "changes" and run.since:
+            run.phase = "all ids" if run.lists_all else "end"
+        elif not self._missing().exists():
+            run.phase = "end"
+        elif run.phase != "second look":
+            run.phase = "second look"
+        else:
+            ids = set(self._missing().filter(gone=False).values_list("pk", flat=True))
+            # Other steps' documents must not hide that this one lost most of its own.
+            most_of_ours = len(ids) * 2 > self._ours().filter(gone=False).count()
+            run.hold = most_of_ours or removals.is_too_many(self.author.definition_id, ids)
+            run.phase = "removals"
+
+    def _ours(self) -> QuerySet[Document]:
+        return Document.objects.current().filter(**self.owner, action=self.author.action)
+
+    def _missing(self) -> QuerySet[Document]:
+        missing = self._ours().filter(checked_at__lt=self.run.started)
+        return missing.filter(gone=False) if self.config.keep_removed or self.run.hold else missing
+
+    def _remove_batch(self) -> None:
+        run, started = self.run, time.monotonic()
+        left = self._missing().filter(pk__gt=run.removed_up_to).order_by("pk")
+        ids = list(left.values_list("pk", flat=True)[: removals.BATCH])
+        with self.context.commit():
+            reasons, keep = dict.fromkeys(ids, REASON), self.config.keep_removed
+            removals.apply(reasons, self.author.job_id, hold=run.hold, keep=keep)
+            run.removed_up_to = max(ids, default=0)
+            if not ids:
+                run.phase = "end"
+            self._save({"held" if run.hold else "removed": len(ids)})
+        db.let_others_write(started)
+
+    def _save(self, counts: Mapping[str, int]) -> None:
+        progress = self.context.step.progress
+        self.context.save_checkpoint(self.run.model_dump(mode="json"))
+        self.context.report(**{name: progress.get(name, 0) + n for name, n in counts.items()})
+
+    def _rest(self) -> Continue:
+        """Frees the worker for as long as the service wants to be left alone."""
+        host = self.connector.api.host
+        delay = gate.blocked([host]).get(host, self.config.retry_backoff.total_seconds() * 30)
+        self.context.log.warn(f"{host} is limiting our requests; going on in {delay:.0f} s")
+        # What was read since the last commit is lost, so the position is that commit's.
+        return Continue(self.context.checkpoint | {"rests": self.run.rests + 1}, delay)
+
+    def _end(self) -> Done:
+        run, progress = self.run, self.context.step.progress
+        with self.context.commit():
+            collection = Collection.objects.get_or_create(**self.owner)[0]
+            started = run.started.isoformat()
+            listed_all = started if run.lists_all else collection.state.get("listed_all")
+            if listed_all:
+                collection.state = {
+                    "scope": run.scope,
+                    "watermark": started,
+                    "listed_all": listed_all,
+                }
+            collection.runs += 1
+            collection.save()
+        total = self._ours().filter(gone=False, held=False).count()
+        notes = []
+        if progress["held"]:
+            notes.append(
+                f"{progress['held']:,} documents are no longer listed. That is more than half, "
+                "so they stay until someone confirms their removal"
+            )
+        elif not total:
+            notes.append(f"Nothing that this account can see matches {self.connector.query}")
+        for note in notes:
+            self.context.log.warn(note)
+        unchanged = max(total - progress["added"] - progress["changed"], 0)
+        return Done({"unchanged": unchanged} | ({"notes": notes} if notes else {}))
