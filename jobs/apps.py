@@ -7,6 +7,9 @@ class JobsConfig(AppConfig):
     name = "jobs"
 
     def ready(self) -> None:
+        from jobs.sources import wiring
+
+        wiring.register()
         register_action("run_definition", "jobs.chaining.RunDefinition")
         register_chore("jobs.queue.recovery.replace_missing_messages", every=3)
         register_chore("jobs.timeouts.count_running_time", every=1)

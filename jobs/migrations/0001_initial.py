@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -24,12 +26,38 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="DeadEvent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("entry_id", models.CharField(max_length=50, verbose_name="stream entry")),
+                ("body", models.TextField()),
+                ("error", models.TextField()),
+                ("failed_at", models.DateTimeField(auto_now=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Host",
             fields=[
                 ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
                 ("last_request_at", models.DateTimeField(null=True)),
                 ("last_delay", models.FloatField(default=0)),
                 ("blocked_until", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ProcessedEvent",
+            fields=[
+                ("id", models.CharField(max_length=100, primary_key=True, serialize=False)),
+                (
+                    "processed_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -279,6 +307,63 @@ class Migration(migrations.Migration):
             bases=("django_q.ormq",),
         ),
         migrations.CreateModel(
+            name="Source",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("name", models.CharField(blank=True, max_length=200)),
+                ("url", models.TextField(blank=True, verbose_name="URL")),
+                ("enabled", models.BooleanField(default=False)),
+                (
+                    "priority",
+                    models.CharField(
+                        choices=[
+                            ("critical", "Critical"),
+                            ("high", "High"),
+                            ("normal", "Normal"),
+                            ("low", "Low"),
+                        ],
+                        default="normal",
+                        max_length=10,
+                    ),
+                ),
+                ("rate_limit", models.JSONField(default=int)),
+                ("rate_has_no_unit", models.BooleanField(default=False)),
+                ("max_depth", models.IntegerField(default=2)),
+                ("max_pages", models.IntegerField(default=10000)),
+                ("include_patterns", models.JSONField(blank=True, default=list)),
+                ("exclude_patterns", models.JSONField(blank=True, default=list)),
+                ("content_selector", models.TextField(blank=True)),
+                ("exclude_selectors", models.JSONField(blank=True, default=list)),
+                ("tags", models.JSONField(blank=True, default=list)),
+                ("auth", models.JSONField(blank=True, default=dict)),
+                ("schedule", models.CharField(blank=True, max_length=200)),
+                ("timezone", models.CharField(default="UTC", max_length=100)),
+                ("max_retries", models.IntegerField(default=3)),
+                ("retry_backoff_seconds", models.IntegerField(default=60)),
+                ("stamps", models.JSONField(default=dict)),
+                ("was_enabled", models.BooleanField(default=False)),
+                ("external", models.BooleanField(default=False)),
+                ("trusted", models.BooleanField(default=False)),
+                ("paused", models.BooleanField(default=False)),
+                ("failure_count", models.IntegerField(default=0)),
+                ("current_retry_count", models.IntegerField(default=0)),
+                ("last_failure_at", models.DateTimeField(null=True)),
+                ("backoff_until", models.DateTimeField(null=True)),
+                ("last_run_ended_at", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+                ("deleted_at", models.DateTimeField(null=True)),
+                (
+                    "definition",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="jobs.jobdefinition",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="HostLease",
             fields=[
                 (
@@ -352,5 +437,13 @@ class Migration(migrations.Migration):
             index=models.Index(
                 fields=["dead", "-priority", "ready_at"], name="jobs_messag_dead_30236e_idx"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="source",
+            index=models.Index(fields=["name"], name="jobs_source_name_84780e_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="source",
+            index=models.Index(fields=["created_at"], name="jobs_source_created_85303b_idx"),
         ),
     ]

@@ -1,0 +1,78 @@
+"""Decides when a source runs next. Callers hold the source's lock, from `definition.lock`."""
+
+from datetime import datetime, timedelta
+
+from jobs import cron, db, lifecycle
+from jobs.models import Job, JobDefinition, Source, Status
+from jobs.sources import definition, schedule
+
+
+def follow(source: Source, before: Source, *, due_now: bool = False) -> None:
+    """Saves a changed source, and brings its definition, its run and its next run into line."""
+    row = definition.save(source)
+    job = lifecycle.active_job(row.pk)
+    if job and _is_outdated(job, row, moved=source.url != before.url, resuming=due_now):
+        lifecycle.cancel(job)
+        source.refresh_from_db()
+        job, due_now = None, True
+    if not source.should_run:
+        if job and job.status != Status.PAUSED:
+            lifecycle.pause(job)
+    elif job:
+        if due_now and job.status == Status.PAUSED:
+            lifecycle.resume(job)
+    elif due_now:
+        set_next_run(source, db.now())
+    elif row.next_run_at is None or _interval_moved(source, before, row.next_run_at):
+        _plan(source)
+
+
+def record_run(source: Source, job: Job) -> None:
+    source.last_run_ended_at = ended = job.finished_at or db.now()
+    if job.status == Status.FAILED:
+        source.last_failure_at = ended
+    if job.status == Status.FAILED and source.current_retry_count < source.max_retries:
+        source.current_retry_count += 1
+        retry_at = ended + schedule.retry_wait(source)
+        set_next_run(source, min(retry_at, _regular_run(source)) if source.schedule else retry_at)
+        return
+    source.current_retry_count = 0
+    if job.status == Status.FAILED:
+        source.failure_count += 1
+    elif job.status == Status.COMPLETED:
+        source.failure_count = 0
+    _plan(source)
+
+
+def set_next_run(source: Source, moment: datetime | None) -> None:
+    moment = moment if source.should_run else None
+    failing = source.failure_count or source.current_retry_count
+    source.backoff_until = moment if failing and moment and moment > db.now() else None
+    source.save()
+    JobDefinition.objects.filter(pk=source.definition_id or "").update(next_run_at=moment)
+
+
+def _plan(source: Source) -> None:
+    set_next_run(source, _regular_run(source))
+
+
+def _regular_run(source: Source) -> datetime:
+    if source.schedule:
+        return cron.next_slot(source.schedule, source.timezone or "UTC", db.now())
+    if source.last_run_ended_at is None:
+        return db.now() + schedule.TIERS[source.priority].first_run_after
+    return source.last_run_ended_at + timedelta(minutes=schedule.interval(source).minutes)
+
+
+def _is_outdated(job: Job, row: JobDefinition, *, moved: bool, resuming: bool) -> bool:
+    """A running crawl finishes with the options it has, unless it is on the wrong site."""
+    waited = resuming and job.status == Status.PAUSED
+    return moved or (waited and job.snapshot["steps"] != row.spec["steps"])
+
+
+def _interval_moved(source: Source, before: Source, next_run_at: datetime) -> bool:
+    """A first run, a retry and a run that is already due keep their time."""
+    if source.schedule or source.current_retry_count or source.last_run_ended_at is None:
+        return False
+    changed = schedule.interval(source).minutes != schedule.interval(before).minutes
+    return changed and next_run_at > db.now()
