@@ -10,4 +10,8 @@ class CrawlerConfig(AppConfig):
         register_action("crawl", "crawler.frontier.action.CrawlAction")
         register_action("jira", "crawler.connectors.jira.JiraAction")
         register_action("confluence", "crawler.connectors.confluence.ConfluenceAction")
+        register_chore("crawler.frontier.upkeep.keep_fetching", every=1)
+        register_chore("crawler.frontier.upkeep.settle_ended", every=2)
+        register_chore("crawler.frontier.upkeep.refresh_robots", every=600)
+        register_chore("crawler.frontier.upkeep.prune", every=20)
         register_chore("crawler.documents.feed.prune", every=3600)

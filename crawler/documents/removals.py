@@ -23,10 +23,13 @@ def held(definition_id: str = "") -> QuerySet[Document]:
     return documents.filter(definition_id=definition_id) if definition_id else documents
 
 
-def is_too_many(definition_id: str, ids: set[int]) -> bool:
-    """More than half. Those held earlier count too, or they would slip out a few at a time."""
+def is_too_many(definition_id: str, ids: set[int], *, among: int | None = None) -> bool:
+    """More than half, of all or of `among`, the number there were when the run began.
+
+    Those held earlier count too, or they would slip out a few at a time.
+    """
     suspects = ids | set(held(definition_id).values_list("pk", flat=True))
-    return bool(ids) and len(suspects) * 2 > present(definition_id).count()
+    return bool(ids) and len(suspects) * 2 > (among or present(definition_id).count())
 
 
 @transaction.atomic(savepoint=False)

@@ -57,6 +57,7 @@ class Draft:
     etag: str = ""
     last_modified: str = ""
     recipe: int = 0
+    shape: int = 0
 
     def __post_init__(self) -> None:
         self.title = storable(self.title, 500)
@@ -67,7 +68,7 @@ class Draft:
         self.content_hash = short_hash(f"{self.title}\n{self.markdown}")
 
     def details(self) -> dict[str, Any]:
-        names = ["url", "title", "metadata", "content_hash", "text_hash"]
+        names = ["url", "title", "metadata", "content_hash", "text_hash", "shape"]
         return {name: getattr(self, name) for name in (*names, "etag", "last_modified", "recipe")}
 
 

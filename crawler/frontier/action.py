@@ -1,6 +1,144 @@
+"""The `crawl` action. It seeds the frontier, waits for the fetch tasks, and closes the crawl."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 from crawler.config import CrawlConfig
-from jobs.actions import Action
+from crawler.documents import removals
+from crawler.frontier import closing, discovery, evidence, task, upkeep
+from crawler.frontier.discovery import Link
+from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
+from crawler.frontier.plan import Plan
+from crawler.models import Collection, Crawl, CrawlUrl, Kind, Outcome
+from jobs import db, steps
+from jobs.actions import Action, Continue, Done, Result, StepFailed, Waiting
+from jobs.execution import Context
+from jobs.models import Job
+from jobs.queue import messages
+
+CrawlContext = Context[CrawlConfig]
 
 
 class CrawlAction(Action[CrawlConfig]):
     config_model = CrawlConfig
+
+    def run(self, context: CrawlContext) -> Result:
+        config = context.config
+        if not config.starts:
+            raise StepFailed("The crawl has nowhere to begin: give it start_urls")
+        if config.credentials:
+            config.credentials.check([*config.starts, *config.named_urls()])
+        plan = Plan(context.step, context.job)
+        while not context.should_yield:
+            started, phase = time.monotonic(), context.checkpoint.get("phase", 0)
+            with _ledger(context, plan) as ledger:
+                if not ledger.crawl.fetching and phase < len(closing.BEFORE_REMOVALS):
+                    again = closing.BEFORE_REMOVALS[phase](ledger)
+                    context.save_checkpoint({"phase": phase if again else phase + 1})
+                elif not ledger.crawl.fetching:
+                    break
+                if ledger.crawl.fetching:
+                    messages.enqueue_shared(task.PATH)
+                    return Waiting()
+            if context.checkpoint["phase"] == phase:
+                db.let_others_write(started)
+        else:
+            return Continue(context.checkpoint)
+        return _conclude(context, plan, ledger)
+
+    def release(self, token: str, blamed: int) -> None:
+        claimed = CrawlUrl.objects.filter(token=token)
+        if row := claimed.filter(pk=blamed).first():
+            notes = (row.notes or {}) | {"deaths": row.note("deaths") + 1}
+            claimed.filter(pk=blamed).update(notes=notes)
+        claimed.update(token=None)
+
+    def dead(self) -> list[dict[str, Any]]:
+        rows = CrawlUrl.objects.filter(code="dead").order_by("pk")
+        found = rows.values_list("pk", "crawl__step__parent", "url", "reason")
+        return [dict(zip(("id", "job_id", "name", "error"), row, strict=True)) for row in found]
+
+    def retry(self, step: Job, item: int | None = None) -> bool:
+        crawl = Crawl.objects.filter(step=step).first()
+        if crawl is None:
+            return False
+        crawl.step = step
+        job = steps.lock(step)
+        ledger = Ledger(Plan(step, job), job, crawl)
+        failed = ledger.rows.filter(outcome=Outcome.FAILED)
+        failed = failed.filter(pk=item) if item else failed.exclude(kind=Kind.ROBOTS)
+        if not ledger.reopen(failed, notes=None):
+            return False
+        # A site that was given up starts again from its robots.txt.
+        for site in ledger.sites.values():
+            place = {"url": f"{site.origin}/robots.txt", "origin": site.origin}
+            robots = ledger.rows.filter(key=discovery.robots_key(site.origin), token=None)
+            if site.failure and ledger.reopen(robots, wave=ROBOTS_WAVE, notes=None, **place):
+                crawl.sites.filter(pk=site.pk).update(failure="", robots_read_at=None)
+        crawl.fetching, crawl.settled = True, False
+        step.change(checkpoint={})
+        ledger.progress["notes"] = []
+        ledger.close()
+        return True
+
+    def purge(self, step: Job) -> None:
+        upkeep.purge(step.pk)
+
+
+@contextmanager
+def _ledger(context: CrawlContext, plan: Plan) -> Iterator[Ledger]:
+    with context.commit():
+        crawl = Crawl.objects.filter(step=context.step).first()
+        ledger = Ledger(plan, context.job, crawl or _new_crawl(context))
+        ledger.crawl.step = ledger.step = context.step
+        ledger.crawl.settled = False  # It may have been cut short, and then taken up again.
+        if crawl is None:
+            _seed(ledger)
+        yield ledger
+        ledger.close()
+
+
+def _new_crawl(context: CrawlContext) -> Crawl:
+    step = context.step
+    collection, _ = Collection.objects.get_or_create(
+        definition_id=step.definition_id, step=step.name
+    )
+    collection.runs += 1
+    collection.keep_removed = context.config.keep_removed
+    collection.save()
+    known = removals.present(step.definition_id).count()
+    return Crawl.objects.create(step=step, run=collection.runs, known=known, began_at=db.now())
+
+
+def _seed(ledger: Ledger) -> None:
+    ledger.crawl.wave = ledger.rules.wave_of(1)
+    starts = ledger.plan.config.starts
+    discovery.add_links(ledger, [Link(url, 1, kind=Kind.START) for url in starts])
+
+
+def _conclude(context: CrawlContext, plan: Plan, ledger: Ledger) -> Result:
+    """Removals are worked out without the lock, as nothing else changes the frontier now."""
+    if error := closing.unread_start(ledger):
+        with _ledger(context, plan) as ledger:
+            closing.finish(ledger)
+        raise StepFailed(error)
+    definition_id = context.step.definition_id
+    reasons = evidence.gone(ledger) if ledger.crawl.known else {}
+    hold = removals.is_too_many(
+        definition_id, set(reasons), among=ledger.crawl.known - ledger.counts["removed"]
+    )
+    for ids in discovery.batches(reasons, removals.BATCH):
+        started = time.monotonic()
+        with _ledger(context, plan) as ledger:
+            batch = {pk: reasons[pk] for pk in ids}
+            removals.apply(batch, context.job.pk, hold=hold, keep=plan.config.keep_removed)
+            ledger.counts["removed"] += 0 if hold else len(ids)
+            context.delivery.note_progress()
+        context.delivery.allow(CrawlAction.deadline)
+        db.let_others_write(started)
+    with _ledger(context, plan) as ledger:
+        ledger.counts["held"] = len(reasons) if hold else 0
+        closing.sum_up(ledger)
+    return Done()

@@ -35,6 +35,7 @@ class Document(models.Model):
 
     content_hash = models.BigIntegerField()
     text_hash = models.BigIntegerField()
+    shape = models.BigIntegerField(default=0)  # See `crawler.policy.traps`.
     created_at = models.DateTimeField()
     changed_at = models.DateTimeField()
     checked_at = models.DateTimeField()

@@ -10,16 +10,23 @@ class Crawl(models.Model):
     """The state of a crawl step. Its counters are in the step's progress."""
 
     step = models.OneToOneField(Job, models.CASCADE, primary_key=True)
-    # Which of its definition's runs this is, and whether earlier ones left documents.
+    # Which of its definition's runs this is, and how many documents the earlier ones left.
     run = models.IntegerField()
-    repeat = models.BooleanField()
+    known = models.IntegerField()
+    began_at = models.DateTimeField()
+    # True while the fetch tasks have work here.
+    fetching = models.BooleanField(default=True)
     # The folders in scope, which the start pages add as they are read.
     folders = models.JSONField(default=list)
+    starts_read = models.BooleanField(default=False)
     # With `max_depth`, the one depth that may be claimed now.
     wave = models.IntegerField(default=0)
     offsite_links = models.IntegerField(default=0)
-    # False while changes are held back for the crawl's end.
-    settled = models.BooleanField(default=True)
+    listings = models.IntegerField(default=0)
+    # How many pages have followed each pattern that may be a trap.
+    lookalikes = models.JSONField(default=dict)
+    # True once it has ended and holds back no page.
+    settled = models.BooleanField(default=False)
 
     class Meta:
         indexes = [

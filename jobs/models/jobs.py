@@ -18,6 +18,7 @@ class Status(models.TextChoices):
 
 ACTIVE = (Status.PENDING, Status.RUNNING, Status.PAUSED)
 FINISHED = (Status.COMPLETED, Status.FAILED, Status.CANCELLED, Status.SKIPPED)
+_UNTOLD = ("total", "completed", "requests", "downloaded bytes")
 
 
 class Job(models.Model):
@@ -95,7 +96,7 @@ class Job(models.Model):
         """The counts that are not zero, such as "12 added, 1 failed"."""
         counts = [(key, n) for key, n in self.progress.items() if type(n) is int and n]
         words = [(key.removesuffix("_urls").replace("_", " "), n) for key, n in counts]
-        return ", ".join(f"{n:,} {word}" for word, n in words if word not in ("total", "completed"))
+        return ", ".join(f"{n:,} {word}" for word, n in words if word not in _UNTOLD)
 
     def summary(self) -> str:
         details = self.error or self.tally()

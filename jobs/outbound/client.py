@@ -113,8 +113,8 @@ class Client:
             response = transport.send(
                 request, stopping=self.owner.stopping, on_sent=lambda: sent.append(time.monotonic())
             )
-            if response.status in (429, 503) and response.retry_after:
-                gate.block(host, response.retry_after)
+            if response.rest:
+                gate.block(host, response.rest)
             return response
         finally:
             gate.release(host, token, time.monotonic() - sent[0] if sent else None, delay)

@@ -68,6 +68,11 @@ class Response:
             raise RequestFailed("bad_reply", f"HTTP {self.status} came without JSON") from None
 
     @property
+    def rest(self) -> float:
+        """The seconds for which the whole host is to be left alone."""
+        return (self.retry_after or 0) if self.status in (429, 503) else 0
+
+    @property
     def retry_after(self) -> float | None:
         """The seconds that the server asked us to wait."""
         value = self.headers.get("Retry-After", "").strip()

@@ -10,6 +10,7 @@ from jobs.definitions.parsing import parse, parse_data
 from jobs.models import Job, Status
 from jobs.queue import broker, delivery, messages, presence
 from jobs.queue.tick import Tick
+from tests.support.crawls import check_counters
 
 
 class Engine:
@@ -51,4 +52,6 @@ class Engine:
 
     def crawl(self, *urls, **options):
         quick = {"rate_limit": 0, "retry_backoff": "10ms"}
-        return self.run({"start_urls": list(urls), **quick, **options})
+        job = self.run({"start_urls": list(urls), **quick, **options})
+        check_counters(job)
+        return job

@@ -1,0 +1,125 @@
+"""A fetch task's transactions with one crawl: results go in, and claims come out."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+
+from django.db import DataError, transaction
+
+from crawler.frontier import claims, commit, discovery
+from crawler.frontier.ledger import Ledger
+from crawler.frontier.plan import Plan
+from crawler.frontier.reading import Reading
+from crawler.models import Crawl, CrawlUrl, Kind, Outcome
+from jobs import db, steps
+from jobs.errors import NotFound, Refused
+from jobs.models import Status
+from jobs.queue.delivery import Delivery, Lapsed
+
+logger = logging.getLogger(__name__)
+
+MOST_LINKS = 5000  # For one transaction.
+_BAD_DATA = (DataError, UnicodeError)
+
+
+class Ended(Exception):
+    """The crawl has nothing more for fetch tasks: it was paused, has drained or has ended."""
+
+
+@dataclass
+class Reply:
+    claimed: dict[str, list[Reading]] = field(default_factory=dict)
+    # The crawl has a new site, depth or robots.txt, so the task's survey is out of date.
+    resurvey: bool = False
+
+
+class Exchange:
+    def __init__(self, plan: Plan, delivery: Delivery) -> None:
+        self.plan = plan
+        self.delivery = delivery
+
+    def trade(self, readings: list[Reading], wanted: dict[str, int]) -> Reply:
+        """Commits readings, and claims so many URLs of each origin. Raises `Ended`."""
+        try:
+            self._commit_long_lists(readings)
+            try:
+                return self._trade(readings, wanted)
+            except _BAD_DATA:
+                return self._commit_one_by_one(readings)
+        except (Ended, Lapsed, *db.OUTAGE):
+            raise
+        except Exception as error:  # The other crawls go on.
+            logger.exception("The crawl of job %s crashed", self.plan.step.root_id)
+            self.fail(f"{type(error).__name__}: {error}")
+            raise Ended from None
+
+    def fail(self, error: str | Refused) -> None:
+        with suppress(Ended), self._ledger() as ledger:
+            ledger.failure = str(error)
+
+    def unclaim(self, ids: list[int] | None = None) -> None:
+        """Gives rows back unfetched: these, or all of this crawl's."""
+        ours = CrawlUrl.objects.filter(token=self.delivery.token)
+        if ids is None:
+            owners = ours.values_list("pk", "crawl_id")
+            ids = [pk for pk, crawl_id in owners if crawl_id == self.plan.step.pk]
+        if ids:
+            ours.filter(pk__in=ids).update(token=None)
+
+    def _trade(self, readings: list[Reading], wanted: dict[str, int]) -> Reply:
+        token = self.delivery.token
+        # What a robots.txt asks for must reach the lane before any page does.
+        reply = Reply(resurvey=any(reading.row.kind == Kind.ROBOTS for reading in readings))
+        with self._ledger() as ledger:
+            before = ledger.crawl.wave, len(ledger.sites)
+            if readings:
+                commit.record(ledger, token, readings)
+            if not reply.resurvey and not ledger.failure:
+                for origin, count in wanted.items():
+                    reply.claimed[origin] = claims.claim(ledger, token, origin, count)
+        if ledger.failure or not ledger.crawl.fetching or not ledger.job.is_active:
+            raise Ended
+        reply.resurvey |= before != (ledger.crawl.wave, len(ledger.sites))
+        return reply
+
+    def _commit_long_lists(self, readings: list[Reading]) -> None:
+        """A sitemap's 50,000 links in one transaction would hold up every other writer."""
+        for reading in readings:
+            if len(reading.links) > MOST_LINKS and reading.row.kind != Kind.START:
+                for links in discovery.batches(reading.links, MOST_LINKS):
+                    started = time.monotonic()
+                    with self._ledger() as ledger:
+                        part = commit.links_of(ledger, replace(reading, links=links))
+                        discovery.add_links(ledger, part)
+                    db.let_others_write(started)
+
+    def _commit_one_by_one(self, readings: list[Reading]) -> Reply:
+        """The database refused something in the batch, which must cost only its own page."""
+        for reading in readings:
+            refused = Reading(reading.row).fail("unstorable", "The database refused this page")
+            for attempt in (reading, refused):
+                reading.row.outcome = Outcome.PENDING
+                with suppress(*_BAD_DATA if attempt is reading else ()):
+                    self._trade([attempt], {})
+                    break
+        return Reply(resurvey=True)
+
+    @contextmanager
+    def _ledger(self) -> Iterator[Ledger]:
+        try:
+            with transaction.atomic():
+                job = steps.lock(self.plan.step)
+                self.delivery.hold()
+                crawl = Crawl.objects.select_related("step").filter(pk=self.plan.step.pk).first()
+                if crawl is None or crawl.step.status != Status.RUNNING:
+                    raise Ended
+                ledger = Ledger(self.plan, job, crawl)
+                yield ledger
+                ledger.close()
+        except NotFound:
+            raise Ended from None
+        except Exception:
+            self.plan.seen.clear()  # It remembers rows that were just rolled back.
+            raise

@@ -1,0 +1,63 @@
+"""Guards documents against error pages, and against one notice served at many URLs.
+
+A page that has changed beyond recognition is held on its row until the crawl ends, when we can
+see whether other pages turned into the same text.
+"""
+
+from collections import Counter
+from dataclasses import asdict
+
+from crawler.documents import removals, store
+from crawler.documents.store import Draft
+from crawler.documents.text import plain_text
+from crawler.frontier.ledger import Ledger
+from crawler.frontier.reading import Reading
+from crawler.models import Document, Outcome
+from crawler.policy import impostors
+
+HELD = "rewritten"
+MANY = 3
+BATCH = 100
+
+
+def screen(ledger: Ledger, reading: Reading, old: Document) -> None:
+    """Takes the draft out of a reading that must not replace its document, or not yet."""
+    draft = reading.draft
+    if draft is None or draft.text_hash == old.text_hash:
+        return
+    old_text = plain_text(old.content_markdown)
+    if not impostors.is_rewrite(old_text, draft.text):
+        return
+    if impostors.is_error_page(draft.title, draft.text, old.title, old_text):
+        reading.fail("error_page", "It shows an error page, so its document is kept as it was")
+        return
+    notice = impostors.notice_hash(draft.text, draft.url)
+    notes = {"draft": asdict(draft), "notice": str(notice), "was": str(old.text_hash)}
+    ledger.rows.filter(pk=reading.row.pk).update(notes=notes)
+    reading.draft, reading.code = None, HELD
+
+
+def refuse_notices(ledger: Ledger) -> None:
+    held = ledger.rows.filter(outcome=Outcome.STORED, code=HELD)
+    rows = list(held.values_list("pk", "notes__notice", "notes__was"))
+    # Pages that were alike before may well be alike again.
+    served = Counter(notice for notice, _ in {(notice, was) for _, notice, was in rows})
+    many = max(min(MANY, removals.present(ledger.step.definition_id).count()), 2) if rows else MANY
+    for notice, count in served.items():
+        if count >= many:
+            reason = (
+                f"{count} pages suddenly show one text, so their documents are kept as they were"
+            )
+            ids = [pk for pk, other, _ in rows if other == notice]
+            ledger.move(held.filter(pk__in=ids), Outcome.FAILED, "notice", reason, notes=None)
+            ledger.note(reason)
+
+
+def write_held(ledger: Ledger) -> bool:
+    """Writes a batch of the rewrites that `refuse_notices` left. False once there are none."""
+    held = ledger.rows.filter(outcome=Outcome.STORED, code=HELD)
+    rows = list(held[:BATCH])
+    written = store.write(ledger.plan.author, [Draft(**row.note("draft")) for row in rows])
+    ledger.counts.update(written.values())
+    held.filter(pk__in=[row.pk for row in rows]).update(code="", notes=None)
+    return bool(rows)

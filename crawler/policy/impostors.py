@@ -1,0 +1,54 @@
+"""Pages that answer 200 in place of the real one: errors, sign-in forms, maintenance notices."""
+
+import re
+
+from crawler.hashing import short_hash
+
+_NOT_FOUND = re.compile(
+    r"(?i)(?:oops\W+)?(?:error\W*)?(?:404\W*(?:error)?|(?:404\W*)?(?:page |file )?not found"
+    r"|nothing (?:here|found))\W*"
+)
+_TROUBLE = re.compile(
+    r"(?i)\b(?:40[34]|50[0234]|error|not found|nothing here|unavailable|bad gateway|maintenance"
+    r"|back soon|be right back|just a moment|attention required|access denied|forbidden"
+    r"|too many requests|went wrong|captcha|are you a (?:robot|human))\b"
+)
+_SIGN_IN = re.compile(r"(?i)\b(?:(?:log|sign)[- ]?(?:in|on)|authenticat\w+|session expired)\b")
+# What differs between two servings of one notice: request ids and the time.
+_INCIDENTAL = re.compile(r"\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b|\d\d:\d\d:\d\d")
+
+
+def _headline(title: str, text: str) -> str:
+    return f"{title} | {text.lstrip('# ').partition(chr(10))[0][:100]}"
+
+
+def is_soft_404(title: str, text: str) -> bool:
+    if len(text) > 300:
+        return False
+    return any(_NOT_FOUND.fullmatch(part) for part in re.split(r" [|–—·-] ", title))
+
+
+def is_error_page(title: str, text: str, old_title: str, old_text: str) -> bool:
+    """Whether a short page speaks of trouble in its headline, where the old one did not."""
+    return (
+        len(text) < 1500
+        and bool(_TROUBLE.search(_headline(title, text)))
+        and not _TROUBLE.search(_headline(old_title, old_text))
+    )
+
+
+def is_sign_in_form(title: str, text: str) -> bool:
+    """For a page with a password field. A content page may have one too, in a corner."""
+    return len(text) < 20 or (len(text) < 1500 and bool(_SIGN_IN.search(_headline(title, text))))
+
+
+def is_rewrite(old_text: str, new_text: str) -> bool:
+    """Whether little of the old text is left."""
+    old, new = set(old_text.split()), set(new_text.split())
+    return len(old & new) * 10 < len(old | new) * 7
+
+
+def notice_hash(text: str, url: str) -> int:
+    """Equal for one notice served at different URLs."""
+    path = url[url.index("/", 8) :]
+    return short_hash(_INCIDENTAL.sub("", text.replace(url, "").replace(f" {path}", " ")))

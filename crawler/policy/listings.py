@@ -1,0 +1,57 @@
+"""Reads the URLs out of sitemaps and feeds, whatever type they were served as."""
+
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from ada_url import join_url
+from lxml import etree
+
+MAX_SIZE = 50 * 1024 * 1024
+MAX_ENTRIES = 50_000
+
+
+class Listing(NamedTuple):
+    pages: list[str]
+    sitemaps: list[str]
+
+
+def read(body: bytes, url: str) -> Listing:
+    """A sitemap, a sitemap index, a list of URLs, or an RSS or Atom feed."""
+    body = body.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not body.startswith(b"<"):
+        lines = body.decode(errors="replace").split()
+        return Listing(absolute([line for line in lines if "://" in line], url), [])
+    start = body[:2000]
+    if b"urlset" in start or b"sitemapindex" in start:
+        return _read_sitemap(body, url)
+    import feedparser
+
+    # A stream, as feedparser would take bytes for a file's name.
+    feed = feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
+    return Listing(absolute([entry.get("link", "") for entry in feed.entries], url), [])
+
+
+def _read_sitemap(body: bytes, url: str) -> Listing:
+    found: dict[str, list[str]] = {"url": [], "sitemap": []}
+    tags = ("{*}url", "{*}sitemap")
+    entries = etree.iterparse(io.BytesIO(body), tag=tags, recover=True, resolve_entities=False)
+    with suppress(etree.XMLSyntaxError):
+        for _, entry in entries:
+            found[etree.QName(entry).localname].append(entry.findtext("{*}loc", ""))
+            entry.clear()
+    return Listing(absolute(found["url"], url), absolute(found["sitemap"], url))
+
+
+def absolute(hrefs: Iterable[str], base: str) -> list[str]:
+    """The http(s) URLs among these, without fragments or repeats."""
+    urls: dict[str, None] = {}
+    for href in filter(str.strip, hrefs):
+        with suppress(ValueError):
+            url = join_url(base, href).partition("#")[0]
+            if url.startswith(("http://", "https://")):
+                urls[url] = None
+        if len(urls) == MAX_ENTRIES:
+            break
+    return list(urls)
