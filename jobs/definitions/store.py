@@ -54,6 +54,8 @@ def set_enabled(definition_id: str, enabled: bool) -> JobDefinition:
     import tomlkit
 
     row = get(definition_id)
+    if row.origin == Origin.SOURCE:
+        raise Conflict(f"{row.pk} is managed by a source; enable or disable the source instead")
     if row.enabled != enabled:
         document = tomlkit.parse(row.toml)
         document["enabled"] = row.spec["enabled"] = row.enabled = enabled

@@ -30,6 +30,10 @@ class Interval(NamedTuple):
     reasons: list[str]
 
     @property
+    def length(self) -> timedelta:
+        return timedelta(minutes=self.minutes)
+
+    @property
     def type(self) -> str:
         """For display only: the number is always minutes."""
         return "minutes" if self.minutes % 60 else "hours"

@@ -1,6 +1,6 @@
 """Decides when a source runs next. Callers hold the source's lock, from `definition.lock`."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from jobs import cron, db, lifecycle
 from jobs.models import Job, JobDefinition, Source, Status
@@ -61,7 +61,7 @@ def _regular_run(source: Source) -> datetime:
         return cron.next_slot(source.schedule, source.timezone or "UTC", db.now())
     if source.last_run_ended_at is None:
         return db.now() + schedule.TIERS[source.priority].first_run_after
-    return source.last_run_ended_at + timedelta(minutes=schedule.interval(source).minutes)
+    return source.last_run_ended_at + schedule.interval(source).length
 
 
 def _is_outdated(job: Job, row: JobDefinition, *, moved: bool, resuming: bool) -> bool:

@@ -13,6 +13,8 @@ from quaero.api.access import TokenOrSession
 # Each module's `router` spells out its paths below /api, without a trailing slash.
 SUBJECTS = [
     "search",
+    "sources",
+    "source_jobs",
 ]
 
 api = NinjaAPI(

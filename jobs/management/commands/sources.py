@@ -1,5 +1,5 @@
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
@@ -9,15 +9,8 @@ from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
 from jobs.models import DeadEvent, Priority, Source
 from jobs.outbound.errors import RequestFailed
-from jobs.sources import editing, fields, inbox, queries, reconcile, reports, runs, wiring
+from jobs.sources import controls, editing, fields, inbox, queries, reconcile, reports, wiring
 
-CONTROLS: dict[str, Callable[[Source], object]] = {
-    "enable": lambda source: editing.set_enabled(source, True),
-    "disable": lambda source: editing.set_enabled(source, False),
-    "pause": runs.pause,
-    "resume": runs.resume,
-    "run": runs.run_now,
-}
 LISTS = {
     "--include": ("include_patterns", "RE", "crawl only URLs that match"),
     "--exclude": ("exclude_patterns", "RE", "never fetch URLs that match"),
@@ -30,7 +23,7 @@ class Command(BaseCommand):
     help = "Manages sources: sites that `serve` or `workers` crawls for as long as they exist."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        verbs = ["list", "add", "show", "update", *CONTROLS, "delete"]
+        verbs = ["list", "add", "show", "update", *controls.VERBS, "delete"]
         parser.add_argument("verb", choices=[*verbs, "dead", "replay", "discard", "reconcile"])
         parser.add_argument(
             "target",
@@ -92,8 +85,8 @@ class Command(BaseCommand):
             if not given:
                 raise Refused("`sources update` needs an option to change; --help lists them")
             editing.update(source, given, trusted=True)
-        elif verb in CONTROLS:
-            CONTROLS[verb](source)
+        elif verb in controls.VERBS:
+            controls.VERBS[verb](source)
         self.show_source(queries.get(source.pk))
 
     def show_source(self, source: Source) -> None:
