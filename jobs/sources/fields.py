@@ -125,7 +125,10 @@ def clean(data: dict[str, Any]) -> dict[str, Any]:
         fields["rate_has_no_unit"] = False
     # The crawl judges its own keys. It sees these alone, so that the verdict on an event never
     # depends on which others came first.
-    trial = definition.describe(Source(**{"url": "https://example.com/"} | fields))
+    try:
+        trial = definition.describe(Source(**{"url": "https://example.com/"} | fields))
+    except Refused as error:
+        raise Refused(str(error).removeprefix("step 'crawl': ")) from None
     if trial.warnings:
         raise Refused(trial.warnings[0].removesuffix(", and is ignored"))
     return fields

@@ -75,7 +75,7 @@ def _shown(job_id: str) -> Json:
 
 
 def _execution(job: Job, number: int) -> Json:
-    took = job.started_at and job.finished_at and job.finished_at - job.started_at
+    took = job.finished_at - job.started_at if job.started_at and job.finished_at else None
     return {
         "id": job.pk,
         "job_id": job.definition_id,

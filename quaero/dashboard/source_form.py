@@ -1,5 +1,6 @@
 """The form for a source, in the dashboard and in the admin."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -101,8 +102,8 @@ class SourceForm(forms.ModelForm):  # type: ignore[type-arg]
             if not self.errors:
                 (editing.clean_new if self.is_new else fields.clean)(self._given())
         except Refused as error:
-            name, _, cause = str(error).removeprefix("step 'crawl': ").partition(": ")
-            name = name.partition("[")[0]
+            name, _, cause = str(error).partition(": ")
+            name = re.split(r"[.[]", name)[0]
             self.add_error(*((name, cause) if name in self.fields else (None, str(error))))
         return self.cleaned_data
 
