@@ -7,7 +7,7 @@ from typing import Annotated
 from django.conf import settings
 from pydantic import AfterValidator
 
-from jobs.errors import Refused
+from jobs.errors import NotFound, Refused
 from jobs.models import Secret
 from jobs.outbound.urls import clean_url, origin_of
 
@@ -42,6 +42,11 @@ def save(name: str, value: str, origin: str = "", description: str = "") -> Secr
     name, value, origin = clean(name, value, origin)
     fields = {"value": value, "origin": origin, "description": description[:200]}
     return Secret.objects.update_or_create(name=name, defaults=fields)[0]
+
+
+def delete(name: str) -> None:
+    if not (_NAME.fullmatch(name) and Secret.objects.filter(name=name).delete()[0]):
+        raise NotFound(f"No secret is named {name!r}")
 
 
 def variable_name(reference: str) -> str:
