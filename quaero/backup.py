@@ -1,0 +1,90 @@
+"""Copies a running SQLite install into a new folder, which is itself a data folder."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import tomlkit
+from django.conf import settings
+from django.db import connection
+
+from jobs.errors import Conflict, Refused
+from jobs.models import Cluster
+
+# In a copy, these would lead back to the original.
+PLACES = ("database_url", "definitions_dir")
+
+
+def create(target: Path) -> None:
+    if connection.vendor != "sqlite":
+        raise Refused(
+            "`backup` copies SQLite installs. For PostgreSQL use pg_dump, "
+            "and keep quaero.toml, secret_key's value and the definition files with the dump"
+        )
+    if os.path.lexists(target):
+        raise Conflict(f"{target} exists already; a backup goes into a new folder")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        # The copy gets its name only when it is whole.
+        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch:
+            draft = Path(scratch, "copy")
+            draft.mkdir()
+            _copy_definitions(draft / "job_definitions")
+            _copy_settings(draft)
+            _copy_database(draft / "quaero.sqlite3")
+            for path in (*draft.rglob("*"), draft):
+                path.chmod(0o700 if path.is_dir() else 0o600)
+                _flush(path)
+            draft.rename(target)
+        _flush(target.parent)
+    except (OSError, sqlite3.Error) as error:
+        raise Refused(f"Cannot back up to {target}: {error}") from None
+
+
+def variables_left_out() -> list[str]:
+    """The names of the settings and secrets that come from the environment, and so not along."""
+    ours = ("QUAERO_", "REDIS_", "SOURCE_MANAGER_")
+    names = {name for name, value in os.environ.items() if value and name.startswith(ours)}
+    return sorted(names - {"QUAERO_DATA_DIR", "QUAERO_SECRET_KEY"})
+
+
+def _copy_database(path: Path) -> None:
+    connection.ensure_connection()
+    with closing(sqlite3.connect(path)) as copy:
+        # All pages in one step: that reads one snapshot, which in WAL mode holds up no writer.
+        connection.connection.backup(copy, pages=-1)
+        with copy:  # The original's workers will not serve the copy.
+            copy.execute(f"DELETE FROM {Cluster._meta.db_table}")
+
+
+def _copy_settings(draft: Path) -> None:
+    (draft / "secret_key").write_text(settings.SECRET_KEY)
+    original = settings.DATA_DIR / "quaero.toml"
+    if original.is_file():
+        document = tomlkit.parse(original.read_text("utf-8-sig"))
+        for key in PLACES:
+            document.pop(key, None)
+        if "secret_key" in document:  # A variable may have stood over it.
+            document["secret_key"] = settings.SECRET_KEY
+        (draft / "quaero.toml").write_text(tomlkit.dumps(document), "utf-8")
+
+
+def _copy_definitions(folder: Path) -> None:
+    original: Path = settings.QUAERO.definitions_dir
+    files = [path for path in original.rglob("*.[tT][oO][mM][lL]") if path.is_file()]
+    folder.mkdir()
+    for path in files:
+        copy = folder / path.relative_to(original)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
