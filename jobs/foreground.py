@@ -11,11 +11,12 @@ from jobs import db, lifecycle
 from jobs.commands import Command
 from jobs.errors import Refused
 from jobs.models import Job, Status
-from jobs.queue import control, presence
+from jobs.queue import control, messages, presence
 from jobs.queue.supervisor import Supervisor, stop_signals
 from jobs.text import printable
 
 UNDER_WAY = (Status.PENDING, Status.RUNNING)
+LINGER = 20  # The most seconds that our own workers stay on after the jobs have ended.
 
 
 def run_to_end(command: Command, jobs: list[Job]) -> None:
@@ -54,6 +55,9 @@ def _wait(ids: list[int]) -> list[Job]:
                 except db.OUTAGE:
                     connection.close()
                 (supervisor.watch if supervisor else time.sleep)(0.1)
+            until = time.monotonic() + LINGER
+            while supervisor and not interrupted and time.monotonic() < until and _errands_remain():
+                supervisor.watch(0.05)
             for job in jobs.filter(status__in=UNDER_WAY):
                 with suppress(Refused):  # It ended just now.
                     lifecycle.pause(job)
@@ -61,6 +65,12 @@ def _wait(ids: list[int]) -> list[Job]:
             if supervisor:
                 supervisor.stop()
     return list(jobs.all())
+
+
+def _errands_remain() -> bool:
+    """Whether tasks that belong to no job, such as webhooks, are due or under way."""
+    errands = messages.ours().filter(job=None, shared=False, dead=False, ready_at__lte=db.now())
+    return errands.exists() and not control.is_paused()
 
 
 @contextmanager

@@ -80,7 +80,7 @@ class Sync:
         self.config: ConnectorConfig = context.config
         step = context.step
         self.author = store.Author.of(step, step.action, [*context.tags, *self.config.tags])
-        self.owner = {"definition_id": step.definition_id, "step": step.name}
+        self.owner: dict[str, Any] = {"definition_id": step.definition_id, "step": step.name}
         self.recipe = short_hash(f"{extract.VERSION} {connector.recipe}")
         decisive = [connector.site, connector.query, self.author.tags, self.config.keep_removed]
         scope = short_hash(repr([self.recipe, *decisive]))

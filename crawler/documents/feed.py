@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from crawler.models import Change
 from jobs import db
@@ -36,7 +37,7 @@ def read(after: str = "", limit: int = 1000, definition_id: str = "") -> tuple[l
     if after and not _CURSOR.fullmatch(after):
         raise Refused(f"{after!r} is not a cursor; an export or a change gives one")
     newest = head()
-    changes = Change.objects.filter(pk__gt=_position(after or START), pk__lte=_position(newest))
+    changes = between(after or START, newest)
     if definition_id:
         changes = changes.filter(definition_id=definition_id)
     page = list(changes.order_by("pk")[:limit])
@@ -44,6 +45,10 @@ def read(after: str = "", limit: int = 1000, definition_id: str = "") -> tuple[l
     if after and not _is_kept(after):
         raise CursorLost
     return page, page[-1].cursor if len(page) == limit else newest
+
+
+def between(after: str, last: str) -> QuerySet[Change]:
+    return Change.objects.filter(pk__gt=_position(after), pk__lte=_position(last))
 
 
 def was_pruned() -> bool:

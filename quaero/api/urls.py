@@ -15,6 +15,7 @@ SUBJECTS = [
     "search",
     "sources",
     "source_jobs",
+    "webhooks",
 ]
 
 api = NinjaAPI(

@@ -1,3 +1,4 @@
 from quaero.models.tokens import Token
+from quaero.models.webhooks import Event, Notice, Webhook
 
-__all__ = ["Token"]
+__all__ = ["Event", "Notice", "Token", "Webhook"]
