@@ -16,7 +16,10 @@ def get_job(job_id: int | str) -> Job:
 
 def top_level(status: str = "", definition_id: str = "", search: str = "") -> QuerySet[Job]:
     """Newest first. `status` is a comma-separated list."""
-    jobs = Job.objects.filter(parent=None).order_by("-pk")
+    return matching(Job.objects.filter(parent=None).order_by("-pk"), status, definition_id, search)
+
+
+def matching(jobs: QuerySet[Job], status: str, definition_id: str, search: str) -> QuerySet[Job]:
     if statuses := set(status.lower().replace(",", " ").split()):
         if unknown := statuses - set(Status.values):
             raise Refused(f"Unknown status {min(unknown)!r}; use {', '.join(Status.values)}")

@@ -95,6 +95,9 @@ class Entry:
     # None unless the text changed and the version before is still kept.
     revision: Revision | None
 
+    def as_json(self) -> dict[str, Any]:
+        return self.change.as_json() | {"diff": self.revision and self.revision.diff.as_text()}
+
 
 def of_document(document: Document) -> list[Revision]:
     """Newest first."""

@@ -1,6 +1,7 @@
 """Current documents as JSON Lines, CSV or a zip of Markdown files, streamed in batches."""
 
 import csv
+import hashlib
 import io
 import json
 import re
@@ -40,7 +41,7 @@ class Export:
             raise Refused(f"Unknown format {format!r}; use {', '.join(CONTENT_TYPES)}")
         self.format = format
         self.content_type = CONTENT_TYPES[format]
-        self.file_name = f"{_slug(filters.definition_id or 'documents')}.{format}"
+        self.file_name = f"{slug(filters.definition_id or 'documents')}.{format}"
         self.documents = filters.current()
         self.cursor = feed.head()
         self.count = 0
@@ -69,28 +70,36 @@ def in_batches(documents: QuerySet[Document]) -> Iterator[Document]:
 def file_path(document: Document) -> str:
     """Safe on every file system, unique, and the same for as long as the document lasts."""
     name = re.sub(r"^https?://|\.html?$", "", document.key)
-    return f"{_slug(document.definition_id)}/{_slug(name)}-{document.pk}.md"
+    return f"{slug(document.definition_id)}/{slug(name)}-{document.pk}.md"
 
 
 def markdown_file(document: Document) -> bytes:
     """With YAML front matter, whose values are written as JSON."""
     row = document.as_json()
     names = ["id", "definition_id", "url", "title", "tags", "changed_at"]
-    front = "".join(f"{name}: {_yaml(row[name])}\n" for name in names)
-    return f"---\n{front}---\n\n{document.content_markdown.rstrip()}\n".encode()
+    front = "".join(f"{name}: {_legible(row[name])}\n" for name in names)
+    text = f"{front}---\n\n{document.content_markdown.rstrip()}\n"
+    return sealed(file_path(document), text.encode())
 
 
-def _slug(text: str) -> str:
-    slug = re.sub(r"[^a-z0-9_]+", "-", fold(text))[-100:].strip("-") or "untitled"
-    reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", slug)
-    return f"{slug}_" if reserved_on_windows else slug
+def sealed(path: str, rest: bytes) -> bytes:
+    """Opens the front matter with a checksum, by which a later export knows its own files."""
+    checksum = hashlib.sha256(path.encode(errors="replace") + rest).hexdigest()[:16]
+    return f'---\nquaero: "{checksum}"\n'.encode() + rest
+
+
+def slug(text: str) -> str:
+    name = re.sub(r"[^a-z0-9_]+", "-", fold(text))[-100:].strip("-") or "untitled"
+    reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name)
+    return f"{name}_" if reserved_on_windows else name
 
 
 def _json(value: Any) -> str:
     return json.dumps(value, cls=DjangoJSONEncoder)
 
 
-def _yaml(value: Any) -> str:
+def _legible(value: Any) -> str:
+    """JSON that escapes only what YAML would refuse or misread."""
     text = json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda m: _json(m[0])[1:-1], text)
 
@@ -106,7 +115,7 @@ def _csv(rows: Iterable[dict[str, Any]], columns: list[str]) -> Iterator[bytes]:
         return text.getvalue().encode()
 
     def cell(value: Any) -> object:
-        return spreadsheet_cell(value if isinstance(value, str) else _json(value).strip('"'))
+        return spreadsheet_cell(value if isinstance(value, str) else _legible(value).strip('"'))
 
     yield line(columns)
     for row in rows:

@@ -6,12 +6,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connection
-from django.db.models import BooleanField, Count, Max, QuerySet
+from django.db.models import BooleanField, Count, Max, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
-from crawler.models import Document
+from crawler.frontier import record
+from crawler.models import Change, Document, Outcome
 from jobs import db
 from jobs.errors import NotFound, Refused
+from jobs.models import Job
 from jobs.text import storable
 from jobs.values import parse_duration
 
@@ -50,6 +52,21 @@ class Filters:
         return self.apply(Document.objects.current())
 
 
+def in_state(state: str) -> QuerySet[Document]:
+    """ "current", "removed", or "held" for those whose removal waits to be confirmed."""
+    if state == "removed":
+        return Document.objects.exclude(removed_at=None)
+    return Document.objects.filter(held=True) if state == "held" else Document.objects.current()
+
+
+def of_job(job: Job) -> QuerySet[Document]:
+    """The current documents that a job added or changed, or found unchanged."""
+    written = Change.objects.filter(job_id=job.root_id).values("document_id")
+    unchanged = record.urls_of(job, Outcome.UNCHANGED).values("url")
+    own = Document.objects.current().filter(definition_id=job.definition_id)
+    return own.filter(Q(pk__in=written) | Q(url__in=unchanged))
+
+
 def get_document(document_id: int | str) -> Document:
     """Even a removed one."""
     text = str(document_id)
@@ -58,6 +75,18 @@ def get_document(document_id: int | str) -> Document:
     if document is None:
         raise NotFound(f"No document has the id {document_id}")
     return document
+
+
+def look_up(id_or_url: str, definition_id: str = "") -> Document:
+    if "://" not in id_or_url:
+        return get_document(id_or_url)
+    documents = Filters(definition_id).apply(Document.objects.with_content())
+    found = list(documents.filter(url=storable(id_or_url))[:2])
+    if not found:
+        raise NotFound(f"No document has the URL {id_or_url}")
+    if len(found) > 1:
+        raise Refused(f"Several documents have the URL {id_or_url}; give a definition or an id")
+    return found[0]
 
 
 def parse_moment(text: str) -> datetime:
@@ -71,16 +100,17 @@ def parse_moment(text: str) -> datetime:
         raise Refused(f"{text!r} is not a date; write it like 2026-01-31 or 7d") from None
 
 
+def count_by(column: str) -> dict[str, int]:
+    return dict(
+        Document.objects.current().values_list(column).annotate(Count("pk")).order_by(column)
+    )
+
+
 def stats() -> dict[str, Any]:
-    current = Document.objects.current()
-
-    def count_by(name: str) -> dict[str, int]:
-        return dict(current.values_list(name).annotate(Count("pk")).order_by(name))
-
     by_definition = count_by("definition_id")
     return {
         "total_documents": sum(by_definition.values()),
         "documents_by_definition": by_definition,
         "documents_by_source": count_by("source_type"),
-        "last_updated": current.aggregate(last=Max("changed_at"))["last"],
+        "last_updated": Document.objects.current().aggregate(last=Max("changed_at"))["last"],
     }

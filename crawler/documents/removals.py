@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -53,6 +53,26 @@ def confirm(definition_id: str) -> int:
         started = time.monotonic()
         apply(batch, None, hold=False, keep=keep)
         total += len(batch)
+        db.let_others_write(started)
+    return total
+
+
+def delete(documents: QuerySet[Document]) -> int:
+    """Removes any number of documents at someone's request. They stay restorable."""
+    current = documents.filter(removed_at=None)
+    return _in_batches(current, lambda ids: store.remove(ids, "deleted by hand"))
+
+
+def restore(documents: QuerySet[Document]) -> int:
+    return _in_batches(documents.exclude(removed_at=None), store.restore)
+
+
+def _in_batches(documents: QuerySet[Document], act: Callable[[list[int]], int]) -> int:
+    total, last = 0, 0
+    ids = documents.order_by("pk").values_list("pk", flat=True)
+    while batch := list(ids.filter(pk__gt=last)[:BATCH]):
+        started = time.monotonic()
+        total, last = total + act(batch), batch[-1]
         db.let_others_write(started)
     return total
 

@@ -18,13 +18,16 @@ class Hit:
     title: list[Piece]
     snippet: list[Piece]
 
-    def as_json(self, *, content: bool = True) -> dict[str, Any]:
+    def as_json(self) -> dict[str, Any]:
+        return self.document.as_json() | self.excerpt()
+
+    def excerpt(self) -> dict[str, Any]:
         brief, highlights = "", []
         for text, matched in self.snippet:
             if matched:
                 highlights.append([len(brief), len(brief) + len(text)])
             brief += text
-        return self.document.as_json(content=content) | {"brief": brief, "highlights": highlights}
+        return {"brief": brief, "highlights": highlights}
 
 
 @dataclass(frozen=True)

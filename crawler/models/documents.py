@@ -76,7 +76,7 @@ class Document(models.Model):
 
     def as_json(self, *, content: bool = True) -> dict[str, Any]:
         names = ["id", "definition_id", "url", "title", "source_type", "tags", "gone"]
-        names += ["created_at", "changed_at", "checked_at", "removed_at"]
+        names += ["created_at", "changed_at", "checked_at", "removed_at", "held", "removal_reason"]
         names += ["content_markdown"] if content else []
         metadata = self.metadata | self.annotations
         return {name: getattr(self, name) for name in names} | {"metadata": metadata}

@@ -6,7 +6,7 @@ from jobs import actions, registry
 from jobs.definitions.options import suggestion
 from jobs.definitions.schema import Definition, Step
 
-_ACTION_ALIASES = {"crawler": "crawl", "summarizer": "summarize", "places": "places_search"}
+ACTION_ALIASES = {"crawler": "crawl", "summarizer": "summarize", "places": "places_search"}
 # Keys at the top of a file that belong to whichever steps understand them.
 _INHERITED = ("source_type", "base_url", "auth_id", "authentication")
 _STEP_KEYS = {*Step.model_fields, *Step.unsupported}
@@ -60,7 +60,7 @@ def _step(table: Any, number: int) -> dict[str, Any]:
     action = table.pop("type", None) if "action" not in table else table["action"]
     if not isinstance(action, str):
         raise ValueError(f"step {table.get('name', number)!r} needs an action, such as 'crawl'")
-    action = _ACTION_ALIASES.get(action, action)
+    action = ACTION_ALIASES.get(action, action)
     # Options may stand inline. A near miss of a step's own key stays, to be refused as a typo.
     inline = [k for k in table if k not in _STEP_KEYS and not suggestion(k, list(_STEP_KEYS))]
     config = {key: table.pop(key) for key in inline} | table.get("config", {})

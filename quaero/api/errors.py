@@ -1,13 +1,16 @@
 """Every failure answers `{"error": "one sentence"}`."""
 
+from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from crawler.documents.feed import CursorLost
 from jobs import db
 from jobs.errors import Conflict, Forbidden, NotFound, Refused
+from quaero.api.access import TokenOrSession
 
 # The first that fits.
 STATUSES: dict[type[Exception], int] = {
@@ -40,6 +43,14 @@ def answer(request: HttpRequest, error: Exception) -> HttpResponse:
     if isinstance(error, db.OUTAGE):
         return _reply(503, "The database is busy or out of reach", {"Retry-After": "5"})
     return _reply(next(s for kind, s in STATUSES.items() if isinstance(error, kind)), str(error))
+
+
+@csrf_exempt
+@login_not_required
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    if not TokenOrSession().caller(request):
+        return answer(request, AuthenticationError())
+    return _reply(404, "No such route. /api/docs lists them; none ends in a slash")
 
 
 def _place(location: tuple[str | int, ...]) -> str:

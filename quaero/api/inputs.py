@@ -1,7 +1,7 @@
 """What every route accepts: bounded bodies and pages, and only text that can be stored."""
 
 import json
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -9,7 +9,9 @@ from django.utils.datastructures import MultiValueDict
 from ninja import Field, Schema
 from ninja.errors import HttpError
 from ninja.parser import Parser
+from pydantic import BeforeValidator
 
+from crawler.documents.queries import Filters
 from jobs.errors import Refused
 from jobs.text import storable
 
@@ -17,7 +19,16 @@ MAX_BODY = 1024 * 1024
 MAX_NESTING = 32
 MAX_PAGE = 1000
 
+_EXAMPLE = 'id = "docs"\nstart_urls = ["https://docs.example.com/"]\n'
+TOML_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"text/plain": {"schema": {"type": "string"}, "example": _EXAMPLE}},
+    }
+}
+
 T = TypeVar("T")
+Direction = Annotated[Literal["asc", "desc"], BeforeValidator(str.lower)]
 Id = Annotated[int, Field(ge=0, le=2**63 - 1)]
 
 
@@ -30,6 +41,20 @@ class Page(Schema):
 
     def envelope(self, total_count: int) -> dict[str, int]:
         return {"total_count": total_count, "limit": self.limit, "offset": self.offset}
+
+
+class DocumentFilters(Schema):
+    definition_id: str = ""
+    tag: str = Field("", description="Comma-separated; a document must have them all")
+    since: str = Field("", description="Changed since a date, a time, or a time ago such as 7d")
+    source_type: str = ""
+    job_id: Id | None = Field(None, description="The job that last added or changed it")
+    tags: str = Field("", description="The same as `tag`")
+    sourceType: str = Field("", description="The same as `source_type`")
+
+    def filters(self) -> Filters:
+        tag, source_type = self.tag or self.tags, self.source_type or self.sourceType
+        return Filters(self.definition_id, tag, self.since, source_type, self.job_id)
 
 
 class StrictParser(Parser):
@@ -53,6 +78,16 @@ def check_request(request: HttpRequest) -> None:
     if "Transfer-Encoding" in request.headers:  # Django would read such a body as empty.
         raise HttpError(411, "Send the body with a Content-Length")
     _check([request.path, *(values for _, values in request.GET.lists())])
+
+
+def toml_of(request: HttpRequest) -> str:
+    """The body, for routes declared with `openapi_extra=TOML_BODY`."""
+    try:
+        if request.content_type == "application/json" and request.body.lstrip().startswith(b"{"):
+            raise Refused("Send the definition's TOML itself as the body")
+        return request.body.decode()
+    except UnicodeDecodeError:
+        raise Refused("The body is not UTF-8 text") from None
 
 
 def _check(value: Any, depth: int = 0) -> None:

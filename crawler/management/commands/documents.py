@@ -1,0 +1,99 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db.models import QuerySet
+
+from crawler.documents import diffs, queries, removals
+from crawler.documents.queries import Filters
+from crawler.management import filters
+from crawler.models import Document
+from jobs.commands import Command as BaseCommand
+from jobs.errors import Refused
+from jobs.queries import get_job
+
+LISTS = {"list": "current", "removed": "removed", "held": "held"}
+
+
+class Command(BaseCommand):
+    help = "Shows, deletes and restores documents, and settles removals that were held."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        verbs = [*LISTS, "show", "versions", "diff", "delete", "restore", "confirm", "dismiss"]
+        parser.add_argument("verb", choices=verbs)
+        parser.add_argument("ids", nargs="*", metavar="ID", help="a document's id or URL")
+        filters.add_arguments(parser)
+        parser.add_argument("--job", help="diff: everything that this job changed")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        verb, chosen = options["verb"], filters.read(options)
+        documents = [queries.look_up(name, chosen.definition_id) for name in options["ids"]]
+        if options["job"] and verb != "diff":
+            raise Refused("Only `documents diff` takes --job")
+        if verb in LISTS:
+            self.list_documents(LISTS[verb], _select(documents, chosen, LISTS[verb]))
+        elif verb in ("confirm", "dismiss"):
+            if documents or not chosen.definition_id or chosen != Filters(chosen.definition_id):
+                raise Refused(f"`documents {verb}` takes --definition, and nothing else")
+            confirming = verb == "confirm"
+            count = (removals.confirm if confirming else removals.dismiss)(chosen.definition_id)
+            self.report("confirmed" if confirming else "dismissed", count, "held removals")
+        elif verb in ("delete", "restore") and not documents and chosen == Filters():
+            raise Refused(f"`documents {verb}` needs ids, or --definition, --tag or --since")
+        elif verb == "delete":
+            self.report("deleted", removals.delete(_select(documents, chosen, "current")))
+        elif verb == "restore":
+            self.report("restored", removals.restore(_select(documents, chosen, "removed")))
+        elif verb == "diff" and options["job"]:
+            self.show_job(get_job(options["job"]).root_id)
+        elif not documents:
+            raise Refused(f"`documents {verb}` needs a document's id or URL")
+        else:
+            views = {"show": self.show_text, "versions": self.show_versions, "diff": self.show_diff}
+            for document in documents:
+                views[verb](document)
+
+    def report(self, done: str, count: int, things: str = "documents") -> None:
+        self.show({done: count}, f"{done.capitalize()} {count:,} {things}")
+
+    def list_documents(self, state: str, documents: QuerySet[Document]) -> None:
+        rows = (d.as_json(content=False) for d in documents.order_by("pk").iterator())
+        columns = [
+            "id",
+            "definition_id",
+            "url",
+            "title" if state == "current" else "removal_reason",
+        ]
+        self.show_table(rows, columns, f"No {state} documents.")
+
+    def show_text(self, document: Document) -> None:
+        if document.removed_at:
+            self.say(f"Removed on {document.removed_at:%Y-%m-%d}: {document.removal_reason}")
+        self.show(document.as_json(), document.content_markdown)
+
+    def show_versions(self, document: Document) -> None:
+        rows = (revision.as_json() for revision in diffs.of_document(document))
+        columns = ["id", "changed_at", "replaced_at", "replaced_by_job", "title"]
+        self.show_table(rows, columns, "It has no earlier versions.")
+
+    def show_diff(self, document: Document) -> None:
+        revisions = diffs.of_document(document)
+        for revision in revisions:
+            heading = f"=== {revision.at:%Y-%m-%d %H:%M:%S}Z, job {revision.job_id}"
+            self.show(revision.as_json(), f"{heading}\n{revision.diff.as_text()}")
+        if not revisions:
+            self.say("It has no earlier versions.")
+
+    def show_job(self, job_id: int) -> None:
+        changes, last = diffs.changes_of_job(job_id), 0
+        while entries := diffs.explain(changes.filter(pk__gt=last)[:50]):
+            for entry in entries:
+                row = entry.as_json()
+                self.show(row, f"=== {row['kind']} {row['url']}\n{row['diff'] or ''}".rstrip())
+            last = entries[-1].change.pk
+        if not last:
+            self.say(f"Job {job_id} changed nothing.")
+
+
+def _select(named: list[Document], chosen: Filters, state: str) -> QuerySet[Document]:
+    documents = chosen.apply(queries.in_state(state))
+    return documents.filter(pk__in=[document.pk for document in named]) if named else documents

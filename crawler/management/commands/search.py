@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.utils.termcolors import colorize
+
+from crawler.documents.search import search
+from crawler.documents.snippets import Piece
+from crawler.management import filters
+from jobs.commands import Command as BaseCommand
+from jobs.text import printable
+
+
+class Command(BaseCommand):
+    help = "Searches the documents, best first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("query", nargs="+", help='words "a phrase" -without this OR that pre*')
+        filters.add_arguments(parser)
+        parser.add_argument("--limit", type=int, default=10, metavar="N", help="default: 10")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        found = search(" ".join(options["query"]), filters.read(options), limit=options["limit"])
+        for number, hit in enumerate(found.hits, 1):
+            if self.as_json:
+                self.write_json(hit.as_json())
+                continue
+            document = hit.document
+            self.stdout.write(f"{number}. {self.marked(hit.title)}{' (gone)' * document.gone}")
+            self.write(f"   {document.url}  (document {document.pk})")
+            self.stdout.write(f"   {self.marked(hit.snippet)}\n\n")
+        more = "more than " * found.capped
+        self.say(f"{len(found.hits)} of {more}{found.total:,}" if found.hits else "No matches.")
+
+    def marked(self, pieces: list[Piece]) -> str:
+        bold = self.stdout.isatty()
+        return "".join(
+            colorize(printable(text), ("bold",)) if matched and bold else printable(text)
+            for text, matched in pieces
+        )

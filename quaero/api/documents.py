@@ -1,0 +1,95 @@
+from typing import Any, Literal
+
+from django.http import HttpRequest, StreamingHttpResponse
+from ninja import Field, Query, Router
+
+from crawler.documents import diffs, queries, removals
+from crawler.documents.export import Export
+from crawler.documents.queries import get_document
+from crawler.models import Document
+from jobs.errors import Conflict, Refused
+from quaero.api import document_json, replies
+from quaero.api.inputs import DocumentFilters, Page
+
+router = Router(tags=["documents"])
+
+
+class DocumentList(DocumentFilters, Page):
+    state: Literal["current", "removed", "held"] = "current"
+    content: bool = Field(True, description="Include `content_markdown`")
+
+
+class Exporting(DocumentFilters):
+    format: Literal["jsonl", "csv", "zip"] = "jsonl"
+
+
+@router.get("/documents", response=replies.Documents)
+def list_documents(request: HttpRequest, asked: Query[DocumentList]) -> dict[str, Any]:
+    """The newest first."""
+    found = asked.filters().apply(queries.in_state(asked.state)).order_by("-pk")
+    documents = document_json.page_of(found, asked, content=asked.content)
+    return {"documents": documents, "count": len(documents)} | asked.envelope(found.count())
+
+
+@router.get("/documents/stats")
+def count_documents(request: HttpRequest) -> dict[str, Any]:
+    return queries.stats()
+
+
+@router.get("/documents/export")
+def export_documents(request: HttpRequest, asked: Query[Exporting]) -> StreamingHttpResponse:
+    """The header `Quaero-Cursor` says where to follow `/api/changes` from."""
+    export = Export(asked.filters(), asked.format)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{export.file_name}"',
+        "Quaero-Cursor": export.cursor,
+    }
+    return StreamingHttpResponse(export, export.content_type, headers=headers)
+
+
+@router.delete("/documents/clear-all", response=replies.Message)
+def delete_documents(request: HttpRequest, asked: Query[DocumentFilters]) -> dict[str, Any]:
+    """All that match the filters. They stay restorable."""
+    # Elsewhere these are ignored. Here that would turn a slip into deleting everything.
+    for name in request.GET:
+        if name not in dict(asked) or not request.GET.get(name, "").strip(" ,"):
+            raise Refused(f"The filter {name!r} is unknown or empty")
+    count = removals.delete(asked.filters().current())
+    return {"documents_affected": count, "message": f"Deleted {count:,} documents"}
+
+
+@router.post("/documents/held/confirm")
+def confirm_held_removals(request: HttpRequest, definition_id: str) -> dict[str, int]:
+    return {"confirmed": removals.confirm(definition_id)}
+
+
+@router.post("/documents/held/dismiss")
+def dismiss_held_removals(request: HttpRequest, definition_id: str) -> dict[str, int]:
+    return {"dismissed": removals.dismiss(definition_id)}
+
+
+@router.get("/documents/{document_id}", response=replies.Document)
+def show_document(request: HttpRequest, document_id: int) -> dict[str, Any]:
+    """A removed one has `removed_at`."""
+    return document_json.one(get_document(document_id))
+
+
+@router.delete("/documents/{document_id}", response=replies.Message)
+def delete_document(request: HttpRequest, document_id: int) -> dict[str, Any]:
+    """It leaves search and exports, and stays restorable."""
+    removals.delete(Document.objects.filter(pk=get_document(document_id).pk))
+    return {"id": document_id, "message": f"Document {document_id} is deleted"}
+
+
+@router.post("/documents/{document_id}/restore", response=replies.Document)
+def restore_document(request: HttpRequest, document_id: int) -> dict[str, Any]:
+    if not removals.restore(Document.objects.filter(pk=get_document(document_id).pk)):
+        raise Conflict(f"Document {document_id} is not removed")
+    return document_json.one(get_document(document_id))
+
+
+@router.get("/documents/{document_id}/versions")
+def list_versions(request: HttpRequest, document_id: int) -> dict[str, Any]:
+    """Its earlier texts, newest first, each with a `diff` to the one that followed."""
+    versions = [revision.as_json() for revision in diffs.of_document(get_document(document_id))]
+    return {"document_id": document_id, "versions": versions, "count": len(versions)}

@@ -1,0 +1,213 @@
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.http import HttpRequest
+from ninja import Field, Query, Router, Schema, Status
+from pydantic import BaseModel
+
+from crawler.documents import diffs
+from crawler.documents import queries as documents
+from crawler.frontier import record, starting
+from jobs import lifecycle, queries
+from jobs.definitions.options import OneOrMany
+from jobs.models import Job, JobDefinition
+from jobs.queries import get_job
+from quaero.api import document_json, job_json, replies
+from quaero.api.inputs import TOML_BODY, Direction, Page, toml_of
+
+router = Router(tags=["jobs"])
+
+CONTROLS: dict[str, tuple[Callable[[Job], Job], str]] = {
+    "cancel": (lifecycle.cancel, "Cancel a job"),
+    "pause": (lifecycle.pause, "Pause a job"),
+    "resume": (lifecycle.resume, "Resume a paused job"),
+    "retry": (lifecycle.retry_failed, "Retry the URLs and steps that failed"),
+    "start": (lifecycle.start_draft, "Start a draft"),
+}
+ENTITIES = {"issues": "jira", "pages": "confluence", "all": ""}
+
+
+class JobList(Page):
+    status: str = Field("", description="Comma-separated")
+    definition_id: str = ""
+    search: str = Field("", description="Part of a name")
+    source: str = Field("", description="A step's action or `source_type`, such as `jira`")
+    entity: str = Field("", description="`issues` stands for Jira and `pages` for Confluence")
+    parent_id: str = Field("root", description="`root`, `all`, or the job whose steps to list")
+    order_by: Literal["created_at", "started_at", "finished_at", "name", "status"] = "created_at"
+    order_dir: Direction = "desc"
+    grouped: bool = Field(False, description="List each job with its steps")
+
+    def jobs(self) -> QuerySet[Job]:
+        jobs = Job.objects.all()
+        if self.parent_id == "root" or self.grouped:
+            jobs = jobs.filter(parent=None)
+        elif self.parent_id != "all":
+            jobs = jobs.filter(parent=get_job(self.parent_id))
+        jobs = queries.matching(jobs, self.status, self.definition_id, self.search)
+        for kind in filter(None, [self.source, ENTITIES.get(self.entity, self.entity)]):
+            jobs = jobs.filter(definition_id__in=_definitions_with(kind))
+        order = [F("pk")] if self.order_by == "created_at" else [F(self.order_by), F("pk")]
+        return jobs.order_by(
+            *(key.asc() if self.order_dir == "asc" else key.desc() for key in order)
+        )
+
+
+class NewCrawl(BaseModel, extra="allow"):
+    """Also takes every other key of a flat crawl definition, such as `max_depth` or `id`."""
+
+    start_urls: Annotated[list[str], OneOrMany] = Field(examples=[["https://docs.example.com/"]])
+
+
+class Naming(Schema):
+    name: str | None = None
+    description: str | None = None
+
+
+class UrlList(Page):
+    outcome: str = ""
+    code: str = Field("", description="The code of a reason")
+    url: str = Field("", description="What became of this one")
+
+
+@router.get("/jobs", response=replies.Jobs | replies.Groups)
+def list_jobs(request: HttpRequest, asked: Query[JobList]) -> dict[str, Any]:
+    jobs = asked.jobs()
+    page, envelope = asked.of(jobs.defer("toml", "checkpoint")), asked.envelope(jobs.count())
+    if not asked.grouped:
+        return {"jobs": job_json.many(page)} | envelope
+    groups: dict[int, Any] = {j["id"]: {"parent": j, "children": []} for j in job_json.many(page)}
+    for step in job_json.many(list(Job.objects.filter(parent__in=page).order_by("pk"))):
+        groups[step["parent_id"]]["children"].append(step)
+    return {"groups": list(groups.values()), "orphans": []} | envelope
+
+
+@router.post("/jobs", response={201: replies.Started})
+def start_crawl(request: HttpRequest, crawl: NewCrawl) -> Any:
+    """Saves a definition for these URLs, and starts it."""
+    return Status(201, save_and_start(crawl.start_urls, crawl.model_extra or {}))
+
+
+@router.get("/jobs/stats")
+def count_jobs(request: HttpRequest) -> dict[str, int]:
+    counts = queries.status_counts(queries.top_level())
+    return {"total_jobs": sum(counts.values())} | {f"{s}_jobs": n for s, n in counts.items()}
+
+
+@router.get("/jobs/queue")
+def list_waiting_and_running_jobs(request: HttpRequest) -> dict[str, Any]:
+    jobs = job_json.many(list(queries.top_level("pending,running")))
+    found = {name: [j for j in jobs if j["status"] == name] for name in ("pending", "running")}
+    return found | {"total": len(jobs)}
+
+
+@router.get("/jobs/{job_id}", response=replies.Job)
+def show_job(request: HttpRequest, job_id: int) -> dict[str, Any]:
+    """With its `children` and its `toml`."""
+    job = get_job(job_id)
+    shown, *steps = job_json.many([job, *job.children.order_by("pk")])
+    return shown | {"children": steps, "toml": job.toml}
+
+
+@router.put("/jobs/{job_id}", response=replies.ChangedJob)
+def rename_job(request: HttpRequest, job_id: int, naming: Naming) -> dict[str, Any]:
+    job = get_job(get_job(job_id).root_id)
+    job = lifecycle.rename(
+        job, job.name if naming.name is None else naming.name, naming.description
+    )
+    return {"job": job_json.one(job), "message": f"Job {job.pk} is updated"}
+
+
+@router.delete("/jobs/{job_id}", response=replies.JobMessage)
+def delete_job(request: HttpRequest, job_id: int) -> dict[str, Any]:
+    """Cancels it first. Its steps and logs go with it; its documents stay."""
+    job = get_job(get_job(job_id).root_id)
+    steps = job.children.count()
+    lifecycle.delete(job)
+    reply = {"job_id": job.pk, "message": f"Job {job.pk} is deleted"}
+    return reply | {"cascade_deleted": steps, "child_count": steps}
+
+
+def _add_control(verb: str, act: Callable[[Job], Job], summary: str) -> None:
+    names: dict[str, Any] = {"operation_id": f"{verb}_job", "url_name": f"{verb}_job"}
+
+    @router.post(f"/jobs/{{job_id}}/{verb}", response=replies.JobMessage, summary=summary, **names)
+    def control(request: HttpRequest, job_id: int) -> dict[str, Any]:
+        job = act(get_job(job_id))
+        return {"job_id": job.pk, "status": job.status, "message": job.summary()}
+
+
+for verb, (act, summary) in CONTROLS.items():
+    _add_control(verb, act, summary)
+
+
+@router.post("/jobs/{job_id}/rerun", response={201: replies.NewJob})
+def rerun_job(request: HttpRequest, job_id: int) -> Any:
+    return _new_job(job_id, lifecycle.rerun(get_job(job_id)))
+
+
+@router.post("/jobs/{job_id}/copy", response={201: replies.NewJob})
+def copy_job(request: HttpRequest, job_id: int, name: str = "") -> Any:
+    """Makes a draft, to edit and then start."""
+    return _new_job(job_id, lifecycle.copy(get_job(job_id), name))
+
+
+@router.put("/jobs/{job_id}/draft", response=replies.ChangedJob, openapi_extra=TOML_BODY)
+def edit_draft(request: HttpRequest, job_id: int) -> dict[str, Any]:
+    job = lifecycle.edit_draft(get_job(job_id), toml_of(request), trusted=False)
+    return {"job": job_json.one(job), "message": f"Job {job.pk} is updated"}
+
+
+@router.get("/jobs/{job_id}/results", response=replies.Results)
+def list_results(
+    request: HttpRequest, job_id: int, page: Query[Page], content: bool = True
+) -> dict[str, Any]:
+    """The documents that it added, changed or found unchanged."""
+    found = documents.of_job(get_job(job_id)).order_by("pk")
+    results = document_json.page_of(found, page, content=content)
+    reply = {"job_id": job_id, "results": results, "count": len(results)}
+    return reply | page.envelope(found.count())
+
+
+@router.get("/jobs/{job_id}/urls", response=replies.Urls)
+def list_urls(request: HttpRequest, job_id: int, asked: Query[UrlList]) -> dict[str, Any]:
+    job = get_job(job_id)
+    rows = record.urls_of(job, asked.outcome, asked.code)
+    if asked.url:
+        found = record.look_up(job, asked.url)
+        rows = rows.filter(pk=found.pk) if found else rows.none()
+    urls = [row.as_json() for row in asked.of(rows)]
+    return {"job_id": job_id, "urls": urls, "count": len(urls)} | asked.envelope(rows.count())
+
+
+@router.get("/jobs/{job_id}/changes")
+def list_job_changes(request: HttpRequest, job_id: int, page: Query[Page]) -> dict[str, Any]:
+    """What it added, changed and removed, with diffs. At most 100 a page."""
+    page.limit = min(page.limit, 100)
+    changes = diffs.changes_of_job(get_job(job_id).root_id)
+    entries = [entry.as_json() for entry in diffs.explain(page.of(changes))]
+    reply = {"job_id": job_id, "changes": entries, "count": len(entries)}
+    return reply | page.envelope(changes.count())
+
+
+def save_and_start(urls: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    parsed = starting.describe(urls, options)
+    with transaction.atomic():  # A start that is refused leaves the definition as it was.
+        definition = starting.save(parsed, JobDefinition.Origin.API, trusted=False)
+        job = lifecycle.start(definition, trigger="api")
+    return job_json.started(job) | {"warnings": parsed.warnings}
+
+
+def _new_job(original_id: int, job: Job) -> Any:
+    ids = {"original_job_id": original_id, "new_job_id": job.pk}
+    return Status(201, ids | {"status": job.status, "message": job.summary()})
+
+
+def _definitions_with(kind: str) -> list[str]:
+    return [
+        pk
+        for pk, steps in JobDefinition.objects.values_list("pk", "spec__steps")
+        if any(kind in (step["action"], step["config"].get("source_type")) for step in steps)
+    ]

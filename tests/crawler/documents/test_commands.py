@@ -1,0 +1,85 @@
+import json
+
+import pytest
+from django.core.management import call_command
+
+from crawler.documents import removals
+from jobs.errors import Refused
+from jobs.models import Job
+from tests.support.documents import write
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def run(capfd):
+    def run(*arguments):
+        call_command(*map(str, arguments))
+        return capfd.readouterr()
+
+    return run
+
+
+def rows(output):
+    return [json.loads(line) for line in output.out.splitlines()]
+
+
+def test_search_prints_nothing_that_a_terminal_would_obey(run):
+    write("a", "The fox \x1b[2J ran", "Title \x1b]0;x\x07", tags=["x"])
+    write("b", "fox")
+    printed = run("search", "fox", "--tag", "x").out
+    assert "https://example.com/a" in printed
+    assert "\x1b" not in printed
+    assert len(rows(run("search", "fox", "--limit", "1", "--json"))) == 1
+    assert run("search", "hen") == ("", "No matches.\n")
+    with pytest.raises(Refused, match="No definition"):
+        run("search", "fox", "--definition", "typo")
+
+
+def test_changes_go_on_from_the_cursor_of_an_export(run, tmp_path):
+    write("a", "one")
+    exported = run("export")
+    assert [row["title"] for row in rows(exported)] == ["a"]
+    cursor = exported.err.split()[-1]
+    for format in ["csv", "markdown", "zip"]:
+        [report] = rows(run("export", "--format", format, "--output", tmp_path / format, "--json"))
+        assert (report["cursor"], report["documents"]) == (cursor, 1)
+    write("b", "one")
+    [change] = rows(run("changes", "--after", cursor, "--json"))
+    assert (change["kind"], change["url"]) == ("added", "https://example.com/b")
+    assert len(run("changes").out.splitlines()) == 2
+
+
+def test_export_names_a_place_that_it_cannot_write(run, tmp_path):
+    with pytest.raises(Refused, match=r"Cannot write to .*nowhere"):
+        run("export", "--output", tmp_path / "nowhere" / "out.jsonl")
+    with pytest.raises(Refused, match="needs --output"):
+        run("export", "--format", "markdown")
+
+
+def test_documents_are_shown_compared_deleted_and_restored(run):
+    job = Job.objects.create()
+    write("a", "one", job=0)
+    document = write("a", "two", job=job.pk)
+    write("b", "other", job=0)
+    assert run("documents", "show", document.url).out == "two\n"
+    assert rows(run("documents", "versions", document.pk, "--json"))[0]["content_markdown"] == "one"
+    assert run("documents", "diff", document.pk).out.endswith("\n-one\n+two\n")
+    assert (
+        run("documents", "diff", "--job", job.pk).out == f"=== changed {document.url}\n-one\n+two\n"
+    )
+    with pytest.raises(Refused, match="needs ids"):
+        run("documents", "delete", "--tag", ",")
+    run("documents", "delete", document.pk)
+    assert "deleted by hand" in run("documents", "removed").out
+    assert rows(run("documents", "restore", "--definition", "docs", "--json")) == [{"restored": 1}]
+    assert len(rows(run("documents", "list", "--json"))) == 2
+
+
+@pytest.mark.parametrize(("verb", "left"), [("confirm", 0), ("dismiss", 1)])
+def test_held_removals_are_settled(run, verb, left):
+    removals.apply({write("a", "one").pk: "HTTP 404"}, None, hold=True, keep=False)
+    assert "HTTP 404" in run("documents", "held").out
+    run("documents", verb, "--definition", "docs")
+    assert run("documents", "held").out == ""
+    assert len(rows(run("documents", "list", "--json"))) == left
