@@ -126,6 +126,9 @@ class CrawlConfig(Options):
             return (self.auth or Credentials()).model_copy(update={"cookies": f"{{{name}}}"})
         return self.auth
 
+    def lacks(self) -> str:
+        return "" if self.starts else "There is no start URL: set start_urls"
+
     def named_urls(self) -> list[str]:
         listed = [urls for urls in (self.sitemaps, self.feeds) if isinstance(urls, list)]
         hosts = [

@@ -99,6 +99,8 @@ def _run(context: Context[Any]) -> Result | StepFailed:
         action = actions.get(context.step.action)
         context.delivery.allow(action.deadline)
         context.config = action.config_model.model_validate(context.step.snapshot["config"])
+        if lack := context.config.lacks():
+            raise StepFailed(lack)
         return action.run(context)
     except (Lapsed, Interrupted, *db.OUTAGE):
         raise

@@ -3,31 +3,36 @@
 from typing import Any
 
 from jobs import actions, registry
-from jobs.definitions.options import suggestion
-from jobs.definitions.schema import Definition, Step
+from jobs.definitions.options import MAX_KEYS, suggestion
+from jobs.definitions.schema import MAX_STEPS, Definition, Step
 
 ACTION_ALIASES = {"crawler": "crawl", "summarizer": "summarize", "places": "places_search"}
 # Keys at the top of a file that belong to whichever steps understand them.
 _INHERITED = ("source_type", "base_url", "auth_id", "authentication")
-_STEP_KEYS = {*Step.model_fields, *Step.unsupported}
+_STEP_KEYS = [*Step.model_fields, *Step.unsupported]
 
 
 def normalise(data: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
     data = dict(data)
     if "steps" in data and "step" in data:
         raise ValueError("write steps as [[steps]] or as [step.NAME], not both")
-    steps = [_step(table, number) for number, table in enumerate(_step_tables(data), 1)]
+    if len(data) > MAX_KEYS:
+        raise ValueError(f"a table may have at most {MAX_KEYS} keys")
+    tables = _step_tables(data)
+    if not 0 < len(tables) <= MAX_STEPS:
+        raise ValueError(f"a definition needs 1 to {MAX_STEPS} steps")
+    steps = [_step(table, number) for number, table in enumerate(tables, 1)]
     _check_actions(steps)
     for key in _INHERITED:
         if key in data:
             value = data.pop(key)
-            takers = [s for s in steps if key in actions.get(s["action"]).config_model.model_fields]
+            takers = [step for step in steps if key in _keys_of(step["action"])]
             for step in takers:
                 step["config"].setdefault(key, value)
             if not takers:
                 warnings.append(f"no step uses {key!r}, so it is ignored")
-    for key in data.keys() - Definition.model_fields.keys():
-        if any(key in actions.get(step["action"]).config_model.model_fields for step in steps):
+    for key in sorted(data.keys() - Definition.model_fields.keys()):
+        if any(key in _keys_of(step["action"]) for step in steps):
             raise ValueError(f"{key!r} belongs in a step's config, not at the top of the file")
     return data | {"steps": steps}
 
@@ -46,25 +51,47 @@ def _step_tables(data: dict[str, Any]) -> list[Any]:
         return [{"name": name, **table} for name, table in named.items()]
     # The flat dialect: whatever is not the definition's own key describes one crawl.
     own = [*Definition.model_fields, *Definition.unsupported]
-    crawl_keys = actions.get("crawl").config_model.model_fields
+    crawl_keys = _keys_of("crawl")
     keys = [k for k in data if k not in own and (k in crawl_keys or not suggestion(k, own))]
-    if not keys:
-        raise ValueError("nothing to run: give start_urls, or [[steps]]")
+    if data.get("type") != "crawler" and not any(suggestion(key, crawl_keys) for key in keys):
+        typos = [(key, suggestion(key, own)) for key in data if key not in own]
+        problems = [f"unknown key {key!r}{hint}" for key, hint in typos if hint]
+        raise ValueError(
+            problems[0] if problems else "nothing to run: give start_urls or [[steps]]"
+        )
     return [{"action": "crawl", "config": {key: data.pop(key) for key in keys}}]
 
 
 def _step(table: Any, number: int) -> dict[str, Any]:
     if not isinstance(table, dict) or not isinstance(table.get("config", {}), dict):
         raise ValueError(f"step {number} and its config must be tables")
+    label = f"step {table.get('name', number)!r}"
+    if len(table) > MAX_KEYS:
+        raise ValueError(f"{label}: a table may have at most {MAX_KEYS} keys")
     table = dict(table)
-    action = table.pop("type", None) if "action" not in table else table["action"]
-    if not isinstance(action, str):
-        raise ValueError(f"step {table.get('name', number)!r} needs an action, such as 'crawl'")
-    action = ACTION_ALIASES.get(action, action)
-    # Options may stand inline. A near miss of a step's own key stays, to be refused as a typo.
-    inline = [k for k in table if k not in _STEP_KEYS and not suggestion(k, list(_STEP_KEYS))]
-    config = {key: table.pop(key) for key in inline} | table.get("config", {})
+    action = table["action"] if "action" in table else table.pop("type", None)
+    action = ACTION_ALIASES.get(action, action) if isinstance(action, str) else ""
+    # The action's keys may stand inline, beside the step's own.
+    config = dict(table.get("config", {}))
+    for key in [key for key in table if key not in _STEP_KEYS]:
+        # An unknown action's keys are unknown too, and its name is the better complaint.
+        judged = not action or (action in registry.actions and key not in _keys_of(action))
+        if judged and (hint := suggestion(key, _STEP_KEYS)):
+            raise ValueError(f"{label}: unknown key {key!r}{hint}")
+        if key in config:
+            raise ValueError(f"{label}: {key!r} is given both in the step and in its config")
+        config[key] = table.pop(key)
+    if not action:
+        raise ValueError(f"{label} needs an action, such as 'crawl'")
+    # In TOML, a key written below [steps.config] lands there, whatever was meant.
+    for key in ("on_error", "depends", "always_run"):
+        if key in config and key not in _keys_of(action):
+            raise ValueError(f"{label}: {key!r} belongs to the step; move it above its config")
     return {"name": action, **table, "action": action, "config": config}
+
+
+def _keys_of(action: str) -> list[str]:
+    return list(actions.get(action).config_model.model_fields) if action in registry.actions else []
 
 
 def _check_actions(steps: list[dict[str, Any]]) -> None:

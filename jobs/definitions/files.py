@@ -1,16 +1,18 @@
 """Loading definitions from files and folders."""
 
 import hashlib
+import os
 import socket
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jobs.definitions import store
 from jobs.definitions.parsing import MAX_SIZE, Parsed, parse
 from jobs.errors import Refused
 from jobs.models import JobDefinition
+from jobs.text import storable
 
 
 @dataclass
@@ -35,26 +37,45 @@ def read_text(path: Path) -> str:
 
 
 def load(paths: Iterable[Path], *, check_only: bool = False) -> Iterator[Loaded]:
-    """Loads each file, and the files directly in each folder. A bad one never stops the rest."""
+    """Loads each file, and the files directly in each folder. A bad one never stops the rest.
+
+    With `check_only` the database is not opened, so the files are judged among themselves.
+    """
     taken: dict[str, Path] = {}
-    for given in paths:
+    checked: dict[str, dict[str, Any]] = {}
+    for given in map(_full_path, paths):
         try:
-            files = _files_in(given) if given.is_dir() else [given]
+            files = _files_in(given) if (is_folder := given.is_dir()) else [given]
         except OSError as error:
             yield Loaded(given, error=str(error.strerror))
             continue
-        for path in map(Path.absolute, files):
+        for path in files if check_only else _known_first(files):
             try:
-                parsed = parse(read_text(path), unicodedata.normalize("NFC", path.stem))
-                if (first := taken.setdefault(parsed.definition.id, path)) != path:
-                    raise Refused(f"the id {parsed.definition.id!r} is already used by {first}")
-                if not check_only:
+                parsed = parse(read_text(path), path.stem)
+                spec = parsed.definition
+                if (first := taken.setdefault(spec.id, path)) != path:
+                    raise Refused(f"the id {spec.id!r} is already used by {first}")
+                if check_only:
+                    store.check_chain(spec, checked.get)
+                    checked[spec.id] = spec.as_json()
+                else:
                     _save(parsed, path)
                 yield Loaded(path, parsed)
             except Refused as error:
                 yield Loaded(path, error=str(error))
-        if given.is_dir() and not check_only:
-            _disable_missing(given.absolute())
+        if is_folder and not check_only:
+            _disable_missing(given)
+
+
+def _full_path(path: Path) -> Path:
+    # Not `resolve`: a file's place is where its link stands, as deployments move the target.
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _known_first(files: list[Path]) -> list[Path]:
+    """So that a copy of a file, with the id left in, does not take the original's definition."""
+    known = set(JobDefinition.objects.exclude(file_path="").values_list("file_path", flat=True))
+    return sorted(files, key=lambda path: str(path) not in known)
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -64,6 +85,8 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _save(parsed: Parsed, path: Path) -> None:
+    if storable(str(path)) != str(path):
+        raise Refused("the file's name is not UTF-8; rename it")
     digest = hashlib.sha256(parsed.toml.encode()).hexdigest()
     place = {"file_path": str(path), "file_machine": socket.gethostname()}
     # An unchanged file leaves an edit made in the browser alone.

@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     StringConstraints,
     ValidationInfo,
     model_validator,
@@ -16,6 +17,8 @@ from pydantic import (
 
 from jobs.outbound.urls import clean_url
 from jobs.values import split_commas
+
+MAX_KEYS = 200
 
 
 def warn(info: ValidationInfo, message: str) -> None:
@@ -25,7 +28,10 @@ def warn(info: ValidationInfo, message: str) -> None:
 
 
 def suggestion(word: str, choices: list[str]) -> str:
-    close = difflib.get_close_matches(word.lower().replace("-", "_"), choices, n=1, cutoff=0.8)
+    word = word.lower().replace("-", "_")
+    # Two swapped letters leave a short word too unlike itself for difflib.
+    close = [choice for choice in choices if sorted(choice) == sorted(word)]
+    close += difflib.get_close_matches(word, choices, n=1, cutoff=0.8)
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
@@ -45,6 +51,8 @@ class Options(BaseModel):
         if not isinstance(data, dict):
             return data
         known = cls.model_fields
+        if len(data) > MAX_KEYS:
+            raise ValueError(f"a table may have at most {MAX_KEYS} keys")
         for key in data:
             if key in known:
                 continue
@@ -57,12 +65,28 @@ class Options(BaseModel):
         """The addresses written here. If the operator wrote them, they may be private."""
         return []
 
+    def named_steps(self) -> list[str]:
+        """The steps whose results are used here, which must come earlier."""
+        return []
+
+    def lacks(self) -> str:
+        """A sentence, if these keys are not enough to run. It is a warning until the step runs."""
+        return ""
+
+
+class _OrString(BeforeValidator):
+    """Reads a string as a list, and tells editors that either will do."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        return {"anyOf": [handler(schema), {"type": "string"}]}
+
 
 def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-OneOrMany = BeforeValidator(_one_or_many)
+OneOrMany = _OrString(_one_or_many)
+CommaSeparated = _OrString(split_commas)
 Url = Annotated[str, AfterValidator(clean_url)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
-Words = Annotated[list[Word], BeforeValidator(split_commas), Field(max_length=100)]
+Words = Annotated[list[Word], Field(max_length=100), CommaSeparated]

@@ -1,13 +1,17 @@
 """From TOML text to a validated definition."""
 
-import re
+import math
+import unicodedata
 from typing import Any, NamedTuple
 
+import regex
 import tomli
 from pydantic import ValidationError
 
 from jobs import actions
+from jobs.definitions import variables
 from jobs.definitions.dialects import normalise
+from jobs.definitions.options import suggestion
 from jobs.definitions.schema import Definition, Step
 from jobs.errors import Refused
 from jobs.text import storable
@@ -15,7 +19,6 @@ from jobs.values import describe
 
 MAX_SIZE = 1_000_000
 MAX_NESTING = 20
-_CONFIG_VARIABLE = re.compile(r"\{config\.([\w.-]+)\}")
 
 
 class Parsed(NamedTuple):
@@ -29,17 +32,20 @@ def parse(text: str, default_name: str = "") -> Parsed:
     if len(text) > MAX_SIZE:
         raise Refused(f"a definition may have at most {MAX_SIZE:,} characters")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    default_name = unicodedata.normalize("NFC", storable(default_name, 200))
     warnings: list[str] = []
     try:
         data = tomli.loads(text)
         _check_values(data)
+        _check_values(text)  # For its comments.
         if default_name:
             data.setdefault("id", id_from(default_name))
         data.setdefault("name", default_name or data.get("id", "unnamed"))
-        data = normalise(_fill(data, data.get("config")), warnings)
+        data = normalise(variables.fill(data, warnings), warnings)
         definition = Definition.model_validate(data, context=warnings)
-        for step in definition.steps:
-            step.config = _validate_config(step, warnings)
+        names = [step.name for step in definition.steps]
+        for number, step in enumerate(definition.steps):
+            step.config = _validate_config(step, names[:number], warnings)
     except ValidationError as error:
         raise Refused(describe(error)) from None
     except (ValueError, RecursionError) as error:
@@ -58,7 +64,7 @@ def parse_data(data: dict[str, Any]) -> Parsed:
 
 
 def id_from(name: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", name)[:100].strip("-.")
+    return regex.sub(r"[^\w.-]+", "-", name).strip("-.")[:100]
 
 
 def _without_nulls(value: Any) -> Any:
@@ -67,37 +73,41 @@ def _without_nulls(value: Any) -> Any:
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
-def _check_values(value: Any, depth: int = 0) -> None:
+def _check_values(value: Any, path: tuple[str, ...] = ()) -> None:
     """Refuses what TOML allows and the database does not."""
-    if depth > MAX_NESTING:
-        raise ValueError(f"tables and lists may nest at most {MAX_NESTING} deep")
-    if isinstance(value, str) and storable(value) != value:
-        raise ValueError("a value holds a NUL or a broken character")
-    if isinstance(value, dict | list):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_values(item, depth + 1)
+    problem = ""
+    if len(path) > MAX_NESTING:
+        problem = f"tables and lists may nest at most {MAX_NESTING} deep"
+    elif isinstance(value, str) and storable(value) != value:
+        problem = "the text holds a NUL or a broken character"
+    elif isinstance(value, float) and not math.isfinite(value):
+        problem = "a number must be finite"
+    elif isinstance(value, int) and abs(value) >= 2**63:
+        problem = "the number is too large"
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            _check_values(key, path)
+            _check_values(item, (*path, key))
+    elif isinstance(value, list):
+        for number, item in enumerate(value):
+            _check_values(item, (*path, str(number)))
+    if problem:
+        raise ValueError(f"{'.'.join(path)[:200]}: {problem}" if path else problem)
 
 
-def _fill(value: Any, config: Any) -> Any:
-    """Replaces "{config.key}". Only a whole string counts, as regexes use braces too."""
-    if isinstance(value, dict):
-        return {key: _fill(item, config) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_fill(item, config) for item in value]
-    if isinstance(value, str) and (match := _CONFIG_VARIABLE.fullmatch(value)):
-        for key in match[1].split("."):
-            if not isinstance(config, dict) or key not in config:
-                raise ValueError(f"{value} names nothing in [config]")
-            config = config[key]
-        return config
-    return value
-
-
-def _validate_config(step: Step, warnings: list[str]) -> dict[str, Any]:
+def _validate_config(step: Step, earlier: list[str], warnings: list[str]) -> dict[str, Any]:
+    """The step's config as understood, with its defaults filled in."""
+    found: list[str] = []
     try:
-        model = actions.get(step.action).config_model
-        options = model.model_validate(step.config, context=warnings)
+        options = actions.get(step.action).config_model.model_validate(step.config, context=found)
     except ValidationError as error:
         raise ValueError(f"step {step.name!r}: {describe(error)}") from None
+    for name in options.named_steps():
+        if name not in earlier:
+            hint = suggestion(name, earlier)
+            raise ValueError(f"step {step.name!r}: no earlier step is named {name!r}{hint}")
+    if lack := options.lacks():
+        found.append(f"it cannot run as it stands. {lack}")
+    warnings += [f"step {step.name!r}: {warning}" for warning in found]
     config: dict[str, Any] = options.model_dump(mode="json", exclude_none=True)
     return config

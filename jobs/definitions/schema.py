@@ -1,15 +1,17 @@
 """The one shape that every dialect of definition is read into."""
 
-import re
 from datetime import timedelta
 from typing import Any, Literal, Self
 
+import regex
 from pydantic import Field, field_validator, model_validator
 
 from jobs import actions, cron
-from jobs.definitions.options import Options, Word, Words
+from jobs.definitions.options import Options, Word, Words, suggestion
 from jobs.outbound.urls import address_of
 from jobs.values import Duration
+
+MAX_STEPS = 100
 
 
 class Step(Options):
@@ -69,12 +71,13 @@ class Definition(Options):
     error_tolerance: ErrorTolerance = Field(default_factory=ErrorTolerance)
     config: dict[str, Any] = {}
     """Free values that steps use as "{config.key}"."""
-    steps: list[Step] = Field(min_length=1, max_length=100)
+    steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
 
     @field_validator("id")
     @classmethod
     def _check_id(cls, value: str) -> str:
-        if not re.fullmatch(r"\w[\w.-]*", value):
+        # Unlike `re`, this counts the vowel marks of Indic scripts and Thai as letters.
+        if not regex.fullmatch(r"\w[\w.-]*", value):
             raise ValueError("use only letters, digits, dots, hyphens and underscores")
         return value
 
@@ -94,9 +97,10 @@ class Definition(Options):
         names = [step.name for step in self.steps]
         for step in self.steps:
             if names.count(step.name) > 1:
-                raise ValueError(f"two steps are named {step.name!r}")
-            if unknown := set(step.depends) - set(names):
-                raise ValueError(f"step {step.name!r} depends on unknown step {min(unknown)!r}")
+                raise ValueError(f"two steps are named {step.name!r}; give each its own name")
+            if unknown := min(set(step.depends) - set(names), default=""):
+                hint = suggestion(unknown, names)
+                raise ValueError(f"step {step.name!r} depends on unknown step {unknown!r}{hint}")
         ordered: dict[str, Step] = {}
         while waiting := [step for step in self.steps if step.name not in ordered]:
             ready = next((step for step in waiting if ordered.keys() >= set(step.depends)), None)

@@ -1,5 +1,6 @@
 """Every write to a definition."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
@@ -75,7 +76,13 @@ def delete(definition_id: str, origin: str) -> None:
     row.delete()
 
 
-def check_chain(spec: Definition) -> None:
+def _stored_spec(definition_id: str) -> dict[str, Any] | None:
+    return JobDefinition.objects.filter(pk=definition_id).values_list("spec", flat=True).first()
+
+
+def check_chain(
+    spec: Definition, find: Callable[[str], dict[str, Any] | None] = _stored_spec
+) -> None:
     """Refuses pre-jobs and post-jobs that lead back to this definition."""
     paths = [[spec.id, called] for called in _called_by(spec.as_json())]
     seen = set()
@@ -83,9 +90,9 @@ def check_chain(spec: Definition) -> None:
         path = paths.pop()
         if path[-1] == spec.id:
             raise Refused(f"pre_jobs and post_jobs form a cycle: {' -> '.join(path)}")
-        if path[-1] not in seen and (row := JobDefinition.objects.filter(pk=path[-1]).first()):
-            seen.add(row.pk)
-            paths += [[*path, called] for called in _called_by(row.spec)]
+        if path[-1] not in seen and (other := find(path[-1])):
+            seen.add(path[-1])
+            paths += [[*path, called] for called in _called_by(other)]
 
 
 def _called_by(spec: dict[str, Any]) -> list[str]:

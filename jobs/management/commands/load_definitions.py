@@ -1,3 +1,4 @@
+import json
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -7,6 +8,7 @@ from django.conf import settings
 
 from jobs.commands import Command as BaseCommand
 from jobs.definitions import files
+from jobs.definitions.json_schema import json_schema
 
 
 class Command(BaseCommand):
@@ -15,11 +17,18 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("paths", nargs="*", type=Path, help="default: the definitions folder")
         parser.add_argument("--check", action="store_true", help="validate, and save nothing")
+        parser.add_argument("--schema", action="store_true", help="print the JSON Schema")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["schema"]:
+            schema = json_schema()
+            self.show(schema, json.dumps(schema, indent=2))
+            return
         paths = options["paths"] or [settings.QUAERO.definitions_dir]
-        refused = False
-        for loaded in files.load(paths, check_only=options["check"]):
+        results = list(files.load(paths, check_only=options["check"]))
+        if not results:
+            self.say(f"No .toml files in {', '.join(map(str, paths))}")
+        for loaded in results:
             for message in loaded.messages():
                 self.say(message)
             if loaded.parsed:
@@ -29,6 +38,5 @@ class Command(BaseCommand):
                     "warnings": loaded.parsed.warnings,
                 }
                 self.show(row, f"{'Checked' if options['check'] else 'Loaded'} {spec.id}")
-            refused |= bool(loaded.error)
-        if refused:
+        if any(loaded.error for loaded in results):
             sys.exit(2)
