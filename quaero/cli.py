@@ -18,6 +18,7 @@ COMMANDS = {
     "export": "Export the documents",
     "changes": "Print the change feed",
     "documents": "Show, delete and restore documents",
+    "places": "Print or export the places that a job found",
     "extract": "Convert saved pages to Markdown",
     "sources": "Manage sources, which schedule their own crawls",
     "secrets": "Manage the secrets that definitions name",
@@ -28,7 +29,7 @@ COMMANDS = {
     "backup": "Copy the database, settings and definition files",
 }
 NEED_NOTHING = {"extract", "help", "version", "check", "makemigrations"}
-NEED_DATABASE = {"jobs", "queue", "search", "export", "changes", "documents", "backup"}
+NEED_DATABASE = {"jobs", "queue", "search", "export", "changes", "documents", "places", "backup"}
 OPTIONS_THAT_NEED_NOTHING = {"-h", "--help", "--check", "--schema"}
 
 

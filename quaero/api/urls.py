@@ -17,6 +17,7 @@ SUBJECTS = [
     "queue",
     "definitions",
     "documents",
+    "places",
     "search",
     "sources",
     "source_jobs",

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from quaero.dashboard import overview, signin, sources
+from quaero.dashboard import overview, places, signin, sources
 
 urlpatterns = [
     path("", overview.overview, name="overview"),
@@ -14,4 +14,5 @@ urlpatterns = [
     path("sources/<pk>/", sources.source_detail, name="source"),
     path("sources/<pk>/edit", sources.edit, name="source-edit"),
     path("sources/<pk>/control", sources.control, name="source-control"),
+    path("jobs/<int:job_id>/places.<slug:format>", places.download, name="places-download"),
 ]
