@@ -15,13 +15,13 @@ def prune_logs() -> bool:
     return db.delete_batch(JobLog.objects.filter(created_at__lt=db.now() - LOGS_KEPT), BATCH) > 0
 
 
-def shrink_database() -> bool:
+def shrink_database(least_free: int = BATCH) -> bool:
     """Gives SQLite's free pages back to the disk."""
     if connection.vendor != "sqlite":
         return False
     with connection.cursor() as cursor:
         before = cursor.execute("PRAGMA freelist_count").fetchone()[0]
-        if before < BATCH:
+        if before < least_free:
             return False
         with connection.wrap_database_errors:
             # The pragma frees one page for each step, and only a script runs them all.

@@ -9,7 +9,7 @@ from jobs import actions, db, logs, signals, steps
 from jobs.definitions.parsing import parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Refused
-from jobs.models import ACTIVE, Job, JobDefinition, JobLog, Level, Status
+from jobs.models import ACTIVE, FINISHED, Job, JobDefinition, JobLog, Level, Status
 from jobs.text import storable
 
 
@@ -156,6 +156,17 @@ def delete(job: Job) -> None:
         job = steps.lock(job)
         if job.is_active:
             steps.abort(job, Status.CANCELLED)
+    _erase(job)
+
+
+def delete_if_finished(job: Job) -> bool:
+    """For cleanup: leaves a job alone that was taken up again, or deleted, since it was chosen."""
+    if finished := Job.objects.filter(pk=job.pk, status__in=FINISHED).exists():
+        _erase(job)
+    return finished
+
+
+def _erase(job: Job) -> None:
     for step in job.children.all():
         actions.get(step.action).purge(step)
     db.delete_all(JobLog.objects.filter(root=job))

@@ -39,6 +39,19 @@ def drop(ids: Sequence[int]) -> None:
             cursor.executemany("DELETE FROM document_search WHERE rowid = %s", [[i] for i in ids])
 
 
+def drop_strays() -> int:
+    """Drops the entries that no current document stands behind, and returns how many."""
+    strays = """FROM document_search WHERE NOT EXISTS (
+        SELECT 1 FROM crawler_document WHERE id = document_search.rowid AND removed_at IS NULL)"""
+    with connection.cursor() as cursor:
+        # Found first, so that the long scan holds no lock; checked again, as one may be restored.
+        cursor.execute(f"SELECT rowid {strays}")
+        ids = cursor.fetchall()
+        for row in ids:
+            cursor.execute(f"DELETE {strays} AND rowid = %s", row)
+    return len(ids)
+
+
 def words_of(text: str) -> str:
     """Searchable words in lower case, with one space between them."""
     encoded = searchable(text).encode(errors="replace")

@@ -134,6 +134,15 @@ def restore(ids: Sequence[int]) -> int:
     return len(documents)
 
 
+@transaction.atomic(savepoint=False)
+def purge(ids: Sequence[int]) -> int:
+    """Deletes removed documents for good. The feed and search already know that they are gone."""
+    removed = Document.objects.filter(pk__in=ids).exclude(removed_at=None)
+    ids = list(removed.select_for_update().values_list("pk", flat=True))
+    Document.objects.filter(pk__in=ids).only("pk").delete()
+    return len(ids)
+
+
 def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document]:
     shared = author.labels() | {"definition_id": author.definition_id, "job_id": author.job_id}
     shared |= {"created_at": now, "changed_at": now, "checked_at": now}

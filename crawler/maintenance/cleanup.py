@@ -1,0 +1,132 @@
+"""The `cleanup` action: deletes old jobs and, if asked, documents that were removed long ago."""
+
+import time
+from collections import Counter
+from datetime import datetime, timedelta
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+
+from django.db.models import Q, QuerySet
+from pydantic import Field, field_validator
+
+from crawler.documents import store
+from crawler.frontier import record
+from crawler.maintenance import archive
+from crawler.models import Document
+from jobs import db, lifecycle, logs
+from jobs.actions import Action, Continue, Done, Result
+from jobs.definitions.options import CommaSeparated, Options
+from jobs.execution import Context
+from jobs.models import ACTIVE, FINISHED, Job
+
+JOBS_AT_ONCE = 20
+DOCUMENTS_AT_ONCE = 100
+
+Ending = Literal["completed", "failed", "cancelled", "skipped", "all"]
+
+
+class CleanupConfig(Options):
+    age_threshold_days: float = Field(30, ge=0, le=36_500, strict=True)
+    """How long ago a job must have ended, or a document have been removed."""
+    status_filter: Annotated[list[Ending], Field(min_length=1), CommaSeparated] = ["completed"]
+    dry_run: bool = False
+    """Only count what would go."""
+    archive: bool | str = False
+    """A .jsonl file in the data folder, to which jobs are added first. True picks a name."""
+    purge_removed_documents: bool = False
+    """Also delete removed documents for good, with their versions."""
+
+    @field_validator("archive")
+    @classmethod
+    def _check_archive(cls, value: bool | str) -> bool | str:
+        if value and isinstance(value, str):
+            path = PurePosixPath(value)
+            if path.is_absolute() or ".." in path.parts or path.suffix != ".jsonl":
+                raise ValueError('name a .jsonl file inside the data folder, like "old/jobs.jsonl"')
+        return value
+
+
+class Cleanup(Action[CleanupConfig]):
+    config_model = CleanupConfig
+    deadline = 3600  # One job may have millions of rows.
+
+    def run(self, context: Context[CleanupConfig]) -> Result:
+        config = context.config
+        assert context.step.started_at
+        cutoff = context.step.started_at - timedelta(days=config.age_threshold_days)
+        while _clean_jobs(context, cutoff) or _purge_documents(context, cutoff):
+            if context.should_yield:
+                return Continue(context.checkpoint)
+        tally = context.step.tally() or "nothing is old enough"
+        context.log.info(f"{'Dry run' if config.dry_run else 'Cleaned up'}: {tally}")
+        nothing = _named(Counter(jobs=0, steps=0, logs=0, urls=0), config)
+        return Done(nothing | context.step.progress | {"dry_run": config.dry_run})
+
+
+def _old_jobs(config: CleanupConfig, cutoff: datetime) -> QuerySet[Job]:
+    statuses = FINISHED if "all" in config.status_filter else config.status_filter
+    jobs = Job.objects.filter(parent=None, status__in=statuses, finished_at__lt=cutoff)
+    # A job that is waiting for its pre-job has yet to read how that ended.
+    return jobs.filter(Q(started_by=None) | ~Q(started_by__status__in=ACTIVE)).order_by("pk")
+
+
+def _clean_jobs(context: Context[CleanupConfig], cutoff: datetime) -> bool:
+    """Does one batch. False if none were left."""
+    config, state = context.config, context.checkpoint
+    old = _old_jobs(config, cutoff)
+    jobs = list(old.filter(pk__gt=state.get("job", 0))[:JOBS_AT_ONCE])
+    if not jobs:
+        return False
+    # After a crash, a job that is half deleted must not be archived again.
+    unsaved = [job for job in jobs if job.pk > state.get("archived", 0)]
+    if config.archive and not config.dry_run and unsaved:
+        name = f"archives/jobs-{context.job.pk}.jsonl" if config.archive is True else config.archive
+        archive.append(archive.locate(name), unsaved)
+        with context.commit():
+            context.save_checkpoint(state | {"archived": unsaved[-1].pk})
+            context.report(archive=name)
+    counts: Counter[str] = Counter()
+    started = time.monotonic()
+    for job in jobs:
+        sizes = {
+            "steps": job.children.count(),
+            "logs": logs.of_tree(job).count(),
+            "urls": record.urls_of(job).count(),
+        }
+        if config.dry_run or lifecycle.delete_if_finished(job):
+            counts.update(sizes, jobs=1)
+        if context.should_yield:
+            break
+    _record(context, counts, job=job.pk)
+    if not config.dry_run:
+        db.let_others_write(started)
+    return True
+
+
+def _purge_documents(context: Context[CleanupConfig], cutoff: datetime) -> bool:
+    config = context.config
+    if not config.purge_removed_documents:
+        return False
+    old = Document.objects.filter(removed_at__lt=cutoff).order_by("pk")
+    left = old.filter(pk__gt=context.checkpoint.get("document", 0))
+    ids = list(left.values_list("pk", flat=True)[:DOCUMENTS_AT_ONCE])
+    if not ids:
+        return False
+    started = time.monotonic()
+    with context.commit():
+        count = len(ids) if config.dry_run else store.purge(ids)
+        _record(context, Counter(documents=count), document=ids[-1])
+    db.let_others_write(started)
+    return True
+
+
+def _record(context: Context[CleanupConfig], counts: Counter[str], **reached: int) -> None:
+    with context.commit():
+        context.save_checkpoint(context.checkpoint | reached)
+        so_far, named = context.step.progress, _named(counts, context.config)
+        context.report(**{name: so_far.get(name, 0) + count for name, count in named.items()})
+
+
+def _named(counts: Counter[str], config: CleanupConfig) -> dict[str, int]:
+    ending = "to_delete" if config.dry_run else "deleted"
+    return {f"{name}_{ending}": count for name, count in counts.items()}

@@ -1,0 +1,78 @@
+"""The `database_maintenance` action. It goes a table at a time, so that crawls can go on."""
+
+import time
+from typing import Annotated, Literal
+
+from django.db import connection
+from pydantic import Field
+
+from jobs import db, housekeeping
+from jobs.actions import Action, Continue, Done, Result
+from jobs.definitions.options import CommaSeparated, Options
+from jobs.execution import Context
+
+Operation = Literal["vacuum", "analyze", "reindex"]
+
+_STATEMENTS = {
+    # Sampling keeps ANALYZE quick on a table of any size.
+    "sqlite": {"analyze": ["PRAGMA analysis_limit=1000", "ANALYZE {}"], "reindex": ["REINDEX {}"]},
+    "postgresql": {
+        "vacuum": ["VACUUM {}"],
+        "analyze": ["ANALYZE {}"],
+        "reindex": ["REINDEX TABLE CONCURRENTLY {}"],
+    },
+}
+_SIZE = {
+    "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+    "postgresql": "SELECT pg_database_size(current_database())",
+}
+
+
+class MaintenanceConfig(Options):
+    operations: Annotated[list[Operation], Field(min_length=1, max_length=3), CommaSeparated] = [
+        "vacuum",
+        "analyze",
+        "reindex",
+    ]
+    dry_run: bool = False
+    """Only report the database's size."""
+
+
+class DatabaseMaintenance(Action[MaintenanceConfig]):
+    config_model = MaintenanceConfig
+    deadline = 3600
+
+    def run(self, context: Context[MaintenanceConfig]) -> Result:
+        config = context.config
+        state = context.checkpoint or {"done": 0, "bytes_before": _size()}
+        if config.dry_run:
+            context.log.info(f"Dry run: would {', '.join(config.operations)}")
+            return Done({"bytes_before": state["bytes_before"], "dry_run": True})
+        tables = sorted([*connection.introspection.django_table_names(only_existing=True)])
+        tables += ["document_search"] if connection.vendor == "postgresql" else []
+        work = [(operation, table) for operation in config.operations for table in tables]
+        while state["done"] < len(work):
+            if context.should_yield:
+                return Continue(state)
+            started = time.monotonic()
+            state["done"] += _do(*work[state["done"]])
+            db.let_others_write(started)
+        sizes = {"bytes_before": state["bytes_before"], "bytes_after": _size()}
+        return Done(sizes | {"operations": config.operations})
+
+
+def _do(operation: str, table: str) -> bool:
+    """False if it has more to do."""
+    if (connection.vendor, operation) == ("sqlite", "vacuum"):
+        # VACUUM would lock out every writer while it copies the whole file.
+        return not housekeeping.shrink_database(least_free=1)
+    with connection.cursor() as cursor:
+        for statement in _STATEMENTS[connection.vendor][operation]:
+            cursor.execute(statement.format(connection.ops.quote_name(table)))
+    return True
+
+
+def _size() -> int:
+    with connection.cursor() as cursor:
+        cursor.execute(_SIZE[connection.vendor])
+        return int(cursor.fetchone()[0])
