@@ -127,7 +127,7 @@ class CrawlConfig(Options):
         return self.auth
 
     def lacks(self) -> str:
-        return "" if self.starts else "There is no start URL: set start_urls"
+        return "" if self.starts else "The crawl has nowhere to begin: give it start_urls"
 
     def named_urls(self) -> list[str]:
         listed = [urls for urls in (self.sitemaps, self.feeds) if isinstance(urls, list)]

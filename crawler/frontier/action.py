@@ -26,8 +26,6 @@ class CrawlAction(Action[CrawlConfig]):
 
     def run(self, context: CrawlContext) -> Result:
         config = context.config
-        if not config.starts:
-            raise StepFailed("The crawl has nowhere to begin: give it start_urls")
         if config.credentials:
             config.credentials.check([*config.starts, *config.named_urls()])
         plan = Plan(context.step, context.job)

@@ -18,18 +18,25 @@ def json_schema() -> dict[str, Any]:
     tables = generated["$defs"]
     for table in tables.values():
         for key, field in table.get("properties", {}).items():
-            table["properties"][key] = _or_variable(field)
+            table["properties"][key] = field if key == "steps" else _or_variable(field)
 
     step = tables["Step"]
     step["required"] = ["action"]  # Names and the id have defaults.
     step["properties"]["action"] = {"enum": list(configs)}
-    step["allOf"] = [
-        {
-            "if": {"properties": {"action": {"const": name}}, "required": ["action"]},
-            "then": {"properties": {"config": refs[model, "validation"]}},
-        }
-        for name, model in configs.items()
-    ]
+    del step["additionalProperties"]
+    step["allOf"] = []
+    for name, model in configs.items():
+        reference = refs[model, "validation"]
+        config = tables[reference["$ref"].rpartition("/")[2]]
+        # An action's keys may stand in the step or in its config, so neither must have them.
+        config.pop("required", None)
+        keys = config["properties"] | dict.fromkeys(step["properties"], True)
+        step["allOf"].append(
+            {
+                "if": {"properties": {"action": {"const": name}}, "required": ["action"]},
+                "then": {"properties": keys | {"config": reference}, "additionalProperties": False},
+            }
+        )
     with_steps = tables.pop("Definition") | {"required": ["steps"]}
     keys = tables[configs["crawl"].__name__]["properties"] | with_steps["properties"]
     flat = {

@@ -55,6 +55,8 @@ def test_the_shipped_files_cover_the_actions_and_start_nothing():
         ('[[steps]]\naction = "script"\nconfig.slices = 2', True),
         ('start_urls = ["https://example.com"]\nmax_dept = 2', False),
         ('start_urls = ["https://example.com"]\nconcurrency = 0', False),
+        ('[[steps]]\naction = "cleanup"\ndry_run = true', True),
+        ('[[steps]]\naction = "cleanup"\ndry_rum = true', False),
         ('name = "Nothing to run"', False),
         ('[[steps]]\naction = "agent"', False),
         ('[[steps]]\naction = "cleanup"\nconfig.status_filter = ["running"]', False),
