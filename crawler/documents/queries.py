@@ -62,9 +62,9 @@ def in_state(state: str) -> QuerySet[Document]:
 def of_job(job: Job) -> QuerySet[Document]:
     """The current documents that a job added or changed, or found unchanged."""
     written = Change.objects.filter(job_id=job.root_id).values("document_id")
-    unchanged = record.urls_of(job, Outcome.UNCHANGED).values("url")
+    unchanged = record.urls_of(job, Outcome.UNCHANGED).values("key")
     own = Document.objects.current().filter(definition_id=job.definition_id)
-    return own.filter(Q(pk__in=written) | Q(url__in=unchanged))
+    return own.filter(Q(pk__in=written) | Q(key_hash__in=unchanged))
 
 
 def get_document(document_id: int | str) -> Document:

@@ -12,8 +12,12 @@ from crawler.documents.text import UNSPACED, fold, plain_text
 LENGTH = 200
 LEAD = 50
 MOST_MATCHES = 60
+# Stands where a link's target stood, which tells its brackets from those in code.
+_LINKED = "\0"
 _MARKUP = re.compile(
-    r"\\([!-/:-@\[-`{-~])|^ *(?:`{3,}\w*|#{1,6} |> |[-|: ]{3,}$)|!?\[|[\]`]|\*\*| \|", re.MULTILINE
+    r"\\([!-/:-@\[-`{-~])|^ *(?:`{3,}\w*|#{1,6} |> |[-|: ]{3,}$|\|)| \||`"
+    r"|!?\[(?=(?:[^][\\]|\\.)*\0)|\0|(?<![\w*])\*{1,2}(\w[^*\n\0]*)(?<! )\*{1,2}",
+    re.MULTILINE,
 )
 # The index matches by stem. These endings come close enough to show what it found.
 _ENDING = "(?:ations?|ions?|ings?|ie[sd]|e[sd]|ly|[esy])"
@@ -38,10 +42,12 @@ class Highlighter:
         return [piece for piece in (*pieces, Piece(text[done:], False)) if piece.text]
 
     def snippet(self, markdown: str) -> list[Piece]:
-        text = unicodedata.normalize("NFC", plain_text(markdown))
+        text = unicodedata.normalize("NFC", plain_text(markdown, _LINKED))
         best = self._densest(self._matches(text))
-        before, after = text[max(best - 4 * LEAD, 0) : best], text[best : best + 4 * LENGTH]
-        before, after = _readable(before).lstrip(), _readable(after).rstrip()
+        before = text[max(best - 4 * LEAD, 0) : best]
+        window = _readable(before + text[best : best + 4 * LENGTH])
+        start = len(_readable(before))
+        before, after = window[:start].lstrip(), window[start:].rstrip()
         if len(before) > LEAD:
             before = "…" + before[-LEAD:].split(" ", 1)[-1]
         passage = (before + after).strip()
@@ -85,4 +91,4 @@ def _word(word: str) -> str:
 
 
 def _readable(markdown: str) -> str:
-    return re.sub(r"\s+", " ", _MARKUP.sub(r"\1", markdown))
+    return re.sub(r"\s+", " ", _MARKUP.sub(r"\1\2", markdown))

@@ -16,9 +16,9 @@ UNSPACED = re.compile(
 )
 
 
-def plain_text(markdown: str) -> str:
+def plain_text(markdown: str, link_end: str = "]") -> str:
     """Without link targets."""
-    return _LINK_TARGET.sub("]", markdown)
+    return _LINK_TARGET.sub(link_end, markdown)
 
 
 def searchable(text: str) -> str:

@@ -37,16 +37,21 @@ class Cookie(NamedTuple):
 
 
 def pairs_for(path: Path, url: str) -> list[str]:
-    """The file's unexpired cookies for this site, as `name=value`, in a browser's order."""
+    return sendable(_read(path), url, str(path))
+
+
+def sendable(cookies: list[Cookie], url: str, source: str) -> list[str]:
+    """The unexpired cookies for this site, as `name=value`, in a browser's order."""
     try:
         url = clean_url(url)
     except ValueError as error:
         raise Refused(str(error)) from None
-    own = [cookie for cookie in _read(path) if cookie.belongs_to(url)]
+    own = [cookie for cookie in cookies if cookie.belongs_to(url)]
     live = [cookie for cookie in own if not 0 < cookie.expires < time.time()]
     if not live:
         found = "only expired cookies" if own else "no cookies"
-        raise Refused(f"{path} has {found} for {origin_of(url)}; sign in there and export it again")
+        remedy = "sign in there and export it again"
+        raise Refused(f"{source} has {found} for {origin_of(url)}; {remedy}")
     return list(dict.fromkeys(c.pair for c in sorted(live, key=lambda c: -len(c.path))))
 
 

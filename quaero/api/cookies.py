@@ -6,7 +6,6 @@ a stored value elsewhere, nor touch a secret that was set up another way.
 
 import hashlib
 import re
-import time
 from typing import Any
 
 from django.db.models import QuerySet
@@ -15,7 +14,7 @@ from ninja import Field, Router, Schema
 
 from jobs.errors import Conflict, NotFound, Refused
 from jobs.models import Secret
-from jobs.outbound import secrets
+from jobs.outbound import cookie_files, secrets
 from jobs.outbound.urls import clean_url, host_of, origin_of
 from quaero.api import replies
 
@@ -28,14 +27,14 @@ class Cookie(Schema):
     name: str = Field(pattern=r"^[^\s;=]+$")
     value: str = Field(pattern=r"^[^;]*$")
     domain: str = ""
+    path: str = "/"
     expires: float | None = Field(None, description="Seconds since 1970; 0 or less for never")
     secure: bool = False
 
-    def goes_to(self, origin: str) -> bool:
-        host, domain = _host_name(origin), self.domain.lower().lstrip(".")
-        expired = 0 < (self.expires or 0) < time.time()
-        in_domain = not domain or f".{host}".endswith(f".{domain}")
-        return in_domain and not expired and (origin.startswith("https:") or not self.secure)
+    def as_stored(self, url: str) -> cookie_files.Cookie:
+        place = self.domain.lower().lstrip(".") or _host_name(url), True, self.path
+        pair = f"{self.name}={self.value}"
+        return cookie_files.Cookie(*place, self.secure, self.expires or 0, pair)
 
 
 class Capture(Schema):
@@ -78,9 +77,7 @@ def save_cookies(url: str, cookies: list[Cookie]) -> Secret:
         origin = origin_of(clean_url(url))
     except ValueError as error:
         raise Refused(str(error)) from None
-    pairs = [f"{cookie.name}={cookie.value}" for cookie in cookies if cookie.goes_to(origin)]
-    if not pairs:
-        raise Refused(f"A browser would send none of these cookies to {origin}")
+    pairs = cookie_files.sendable([c.as_stored(origin) for c in cookies], origin, "The request")
     label = re.sub(r"[^a-z0-9]+", "-", _host_name(origin))[:60].strip("-")
     name = f"cookies-{label}-{hashlib.sha256(origin.encode()).hexdigest()[:8]}"
     if Secret.objects.filter(name=name).exclude(origin=origin).exists():

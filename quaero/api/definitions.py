@@ -9,6 +9,7 @@ from django.utils.http import content_disposition_header
 from ninja import Field, Query, Router, Status
 from pydantic import BaseModel
 
+from crawler.frontier.preview import preview
 from jobs import lifecycle
 from jobs.definitions import store
 from jobs.definitions.dialects import ACTION_ALIASES
@@ -104,6 +105,14 @@ def upload_definition(request: HttpRequest, name: str = "") -> Any:
     """Creates or replaces. `name` stands in for a missing id and name, as a file's name does."""
     parsed = parse(toml_of(request), name)
     return Status(200 if _exists(parsed) else 201, _save(parsed))
+
+
+@router.post("/job-definitions/preview", response=replies.Preview, openapi_extra=TOML_BODY)
+def preview_crawl(request: HttpRequest) -> dict[str, Any]:
+    """Fetches a few pages, and says what would be kept and skipped, and why. Stores nothing."""
+    parsed = parse(toml_of(request), "preview")
+    urls = preview(parsed, trusted=False)
+    return {"urls": urls, "count": len(urls), "warnings": parsed.warnings}
 
 
 @router.post("/job-definitions/quick-crawl", response={202: replies.Started})

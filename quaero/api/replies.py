@@ -86,6 +86,11 @@ class Urls(Page):
     urls: list[Url]
 
 
+class Preview(Reply):
+    urls: list[Url]
+    warnings: list[str]
+
+
 class LogLine(Reply):
     id: int
     job_id: int

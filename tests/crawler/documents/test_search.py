@@ -106,6 +106,12 @@ def test_the_end_of_a_long_document_is_searched_and_shown():
     assert titles('"zebra striped"') == titles('ends -"striped zebra"') == []
 
 
+def test_a_snippet_drops_markup_and_keeps_code():
+    text = "## Use\n\n*See* [the **fox**](https://example.com/) in `[x*2 for x in a[0]]` \\* 3"
+    write("a", text)
+    assert search("fox").hits[0].as_json()["brief"] == "Use See the fox in [x*2 for x in a[0]] * 3"
+
+
 def test_filters():
     write("a", "fox", definition="one", tags=["x", "é"])
     old = write("b", "fox", definition="two", tags=["xy"])
