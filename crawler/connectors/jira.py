@@ -11,7 +11,9 @@ from crawler.connectors.api import Api, Rejected, Reply, Text
 from crawler.connectors.config import JiraConfig, all_of, one_of
 from crawler.connectors.connector import Article, Cursor, Item, Listing, changed_since
 from crawler.connectors.sync import SyncAction
+from crawler.extract import Unreadable
 from jobs.outbound.client import Client
+from jobs.outbound.transport import MAX_SIZE
 from jobs.outbound.urls import origin_of
 
 FIELDS = "summary,description,issuetype,status,priority,assignee,reporter,labels,created,updated"
@@ -126,13 +128,16 @@ class Jira:
             return [plain.model_copy(update={"rendered_body": html.body}) for plain, html in pairs]
         # A search embeds only some of an issue's comments.
         comments: list[Comment] = []
+        size, path = 0, f"issue/{issue.id}/comment"
         params = {"maxResults": 100, "orderBy": "created", "expand": "renderedBody"}
         while True:
-            path = f"issue/{issue.id}/comment"
             page = self.api.get(path, Comments, startAt=len(comments), **params)
             comments += page.comments
             if not page.comments or len(comments) >= page.total:
                 return comments
+            size += sum(len(comment.rendered_body) + 100 for comment in page.comments)
+            if size > MAX_SIZE:
+                raise Unreadable(f"Its comments are over the limit of {MAX_SIZE:,} characters")
 
     def _article(self, issue: Issue, comments: list[Comment]) -> Article:
         fields, title = issue.fields, f"{issue.key}: {issue.fields.summary}"

@@ -298,6 +298,16 @@ def test_an_issue_has_its_facts_code_and_every_comment(service):
     assert counts(service.sync(comments=False)) == {"changed": 2, "unchanged": 5}
 
 
+@any_one
+def test_comments_without_end_fail_only_their_issue(service, monkeypatch):
+    monkeypatch.setattr("crawler.connectors.jira.MAX_SIZE", 1000)
+    service.edit(1, comments=["<p>Again.</p>"] * 3)
+    endless = json_reply({"total": 10**9, "comments": [{"renderedBody": "<p>Again.</p>"}]})
+    service.before = lambda path, query: endless if path.endswith("comment") else None
+
+    assert counts(service.sync()) == {"added": 6, "failed_items": 1}
+
+
 @only("confluence-cloud", "confluence-datacenter")
 def test_a_page_keeps_its_code_macro(service):
     service.entries[1].html = (
