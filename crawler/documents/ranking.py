@@ -48,8 +48,11 @@ def _sqlite(query: Query, scope: Sql, limit: int, *, titles: bool) -> list[int]:
     groups = dict.fromkeys(" OR ".join(map(spell, group)) for group in query.groups)
     wanted = " AND ".join(f"({group})" for group in groups)
     # BM25 counts a phrase in every document that has its words, so those must be few.
-    if len(groups) > 1 and not titles and len(_ids(*select("rowid", wanted))) < limit:
-        wanted = f"{spell(query.as_phrase)} OR ({wanted})"
+    if " " in query.as_phrase.words and not titles and len(_ids(*select("rowid", wanted))) < limit:
+        # Whatever matches has one of these, so they change only the score.
+        wanted += (
+            f" AND ({' OR '.join(map(spell, dict.fromkeys([query.as_phrase, *query.words])))})"
+        )
     sql, values = select(f"rowid, bm25(document_search, {TITLE_WEIGHT}, 1) AS score", wanted)
     return _ids(f"SELECT rowid FROM ({sql}) ORDER BY score, rowid", values)
 
@@ -58,8 +61,7 @@ def _postgres(query: Query, scope: Sql, limit: int, *, titles: bool) -> list[int
     column = "title" if titles else "vector"
     tests = [_join(" OR ", [_has(column, term) for term in group]) for group in query.groups]
     tests += [_format("NOT {}", _has("vector", term)) for term in query.excluded]
-    words = {Term(word, term.prefix) for term in query.terms for word in term.words.split()}
-    any_word = _join(" || ", [_tsquery(word) for word in words])
+    any_word = _join(" || ", [_tsquery(word) for word in query.words])
     # How often the words occur, for the document's length; and how often they stand together.
     score = _format(f"ts_rank({column}, {{}}, 1)", any_word)
     if " " in query.as_phrase.words:
@@ -78,8 +80,7 @@ def _has(column: str, term: Term) -> Sql:
     exact = _format(f"{column} @@ {{}}", _tsquery(term))
     if column == "title" or " " not in term.words:
         return exact
-    *first, last = term.words.split()
-    each = _join(" && ", [*(_tsquery(Term(w)) for w in first), _tsquery(Term(last, term.prefix))])
+    each = _join(" && ", [_tsquery(word) for word in term.split()])
     spelled = ("%s", [f" {term.words}{'' if term.prefix else ' '}"])
     test = "(vector @@ {} AND ({} OR strpos(coalesce(words, ''), {}) > 0))"
     return _format(test, each, exact, spelled)

@@ -22,6 +22,10 @@ class Term:
     words: str
     prefix: bool = False
 
+    def split(self) -> list["Term"]:
+        *first, last = self.words.split()
+        return [*map(Term, first), Term(last, self.prefix)]
+
 
 @dataclass
 class Query:
@@ -33,6 +37,10 @@ class Query:
     @property
     def terms(self) -> list[Term]:
         return [term for group in self.groups for term in group]
+
+    @property
+    def words(self) -> list[Term]:
+        return list(dict.fromkeys(word for term in self.terms for word in term.split()))
 
     @property
     def as_phrase(self) -> Term:

@@ -61,7 +61,9 @@ def add_jobs(definition, count):
 
 
 def add_urls(step, count):
-    crawl = Crawl.objects.create(step=step, run=1, repeat=True)
+    crawl = Crawl.objects.create(
+        step=step, run=1, known=0, began_at=step.started_at, fetching=False, settled=True
+    )
     outcomes = ["stored", "unchanged", "unchanged", "skipped", "failed"]
     rows = (
         CrawlUrl(crawl=crawl, key=n, url=url_of(step, n), depth=2, outcome=outcomes[n % 5])
