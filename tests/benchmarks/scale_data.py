@@ -22,6 +22,7 @@ SYLLABLES = [c + v for c, v in product("bcdfglmnprst", "aeiou")]
 chance = random.Random(1)
 WORDS = COMMON + chance.sample(["".join(parts) for parts in product(SYLLABLES, repeat=3)], 50_000)
 ZIPF = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+PROSE = chance.choices(WORDS, cum_weights=ZIPF, k=1_000_000)
 
 
 def fill(fraction):
@@ -61,24 +62,34 @@ def add_jobs(definition, count):
 
 
 def add_urls(step, count):
-    crawl = Crawl.objects.create(
-        step=step, run=1, known=0, began_at=step.started_at, fetching=False, settled=True
-    )
-    outcomes = ["stored", "unchanged", "unchanged", "skipped", "failed"]
-    rows = (
-        CrawlUrl(crawl=crawl, key=n, url=url_of(step, n), depth=2, outcome=outcomes[n % 5])
-        for n in range(count)
-    )
-    CrawlUrl.objects.bulk_create(rows, 5000)
+    ended = {"began_at": step.started_at, "fetching": False, "settled": True}
+    crawl = Crawl.objects.create(step=step, run=1, known=0, **ended)
+    first = CrawlUrl(crawl=crawl, key=0, url=url_of(step, 0), depth=2, outcome="stored")
+    outcome = one_of("stored", "unchanged", "unchanged", "skipped", "failed")
+    repeat(first, count, key="n", url="url || n", outcome=outcome)
 
 
 def add_logs(step, count):
-    levels = ["debug", "info", "info", "info", "warn"]
-    rows = (
-        JobLog(job=step, root_id=step.parent_id, level=levels[n % 5], message=url_of(step, n))
-        for n in range(count)
+    first = JobLog(job=step, root_id=step.parent_id, level="info", message=url_of(step, 0))
+    repeat(first, count, level=one_of("debug", "info", "info", "info", "warn"))
+
+
+def one_of(*values):
+    cases = " ".join(f"WHEN {number} THEN '{value}'" for number, value in enumerate(values))
+    return f"CASE n % {len(values)} {cases} END"
+
+
+def repeat(row, count, **expressions):
+    """Saves a row and copies it, far faster than the ORM. The expressions may use `n`."""
+    row.save()
+    table = row._meta.db_table
+    columns = [field.column for field in row._meta.fields if not field.primary_key]
+    values = [expressions.get(column, f'"{column}"') for column in columns]
+    connection.cursor().execute(
+        f"""WITH RECURSIVE series (n) AS (SELECT 1 UNION SELECT n + 1 FROM series WHERE n < {count})
+        INSERT INTO {table} ("{'", "'.join(columns)}")
+        SELECT {", ".join(values)} FROM {table}, series WHERE id = {row.pk} AND n < {count}"""
     )
-    JobLog.objects.bulk_create(rows, 5000)
 
 
 def add_documents(steps, tags, count):
@@ -98,7 +109,8 @@ def url_of(step, number):
 
 
 def words(count):
-    return " ".join(chance.choices(WORDS, cum_weights=ZIPF, k=count))
+    start = chance.randrange(len(PROSE) - count)
+    return " ".join(PROSE[start : start + count])
 
 
 def text():
