@@ -28,10 +28,15 @@ class Loaded:
 
 def read_text(path: Path) -> str:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            return file.read(MAX_SIZE + 1)
+        with path.open("rb") as file:
+            return decode(file.read(4 * MAX_SIZE + 4))
     except OSError as error:
         raise Refused(str(error.strerror)) from None
+
+
+def decode(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
         raise Refused("TOML must be UTF-8; save the file in that encoding") from None
 

@@ -31,7 +31,7 @@ def save(parsed: Parsed, origin: str, *, trusted: bool, **extra: Any) -> JobDefi
     if row is None:
         row = JobDefinition(id=spec.id, spec={})
     else:
-        _check_writable(row, origin)
+        check_writable(row, origin)
         if row.toml != parsed.toml:
             _remember(row)
     if spec.job_type == "system" and origin != Origin.FILE:
@@ -70,7 +70,7 @@ def set_enabled(definition_id: str, enabled: bool) -> JobDefinition:
 def delete(definition_id: str, origin: str) -> None:
     """Cancels its job. Its documents and finished jobs stay."""
     row = get(definition_id)
-    _check_writable(row, origin)
+    check_writable(row, origin)
     if job := lifecycle.active_job(row.pk):
         lifecycle.cancel(job)
     row.delete()
@@ -100,7 +100,7 @@ def _called_by(spec: dict[str, Any]) -> list[str]:
     return [*spec["pre_jobs"], *steps, *spec["post_jobs"]]
 
 
-def _check_writable(row: JobDefinition, origin: str) -> None:
+def check_writable(row: JobDefinition, origin: str) -> None:
     if row.system and origin != Origin.FILE:
         raise Forbidden(f"{row.pk} is a system definition; change its file instead")
     if row.origin == Origin.SOURCE and origin != Origin.SOURCE:

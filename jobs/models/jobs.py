@@ -136,6 +136,11 @@ class JobLog(models.Model):
     def __str__(self) -> str:
         return self.message
 
+    def as_line(self) -> str:
+        """A message's further lines are indented, so that they cannot pass for entries."""
+        text = self.message.replace("\n", "\n    ")
+        return f"{self.created_at:%Y-%m-%d %H:%M:%S}Z {self.level:5} {text}"
+
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.pk,

@@ -1,8 +1,51 @@
-"""The first screen."""
+"""The first screen: what runs, what is due and what needs a look."""
 
+import shutil
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from crawler.models import Document
+from jobs import attention, queries
+from jobs.models import ACTIVE, JobDefinition
+from jobs.queue import control
+from quaero.dashboard import chart, removals
+from quaero.dashboard.jobs import for_listing
+
+SHOWN = 6
 
 
+@require_safe
 def overview(request: HttpRequest) -> HttpResponse:
-    return render(request, "base.html")
+    active = queries.top_level(",".join(ACTIVE))
+    scheduled = JobDefinition.objects.filter(enabled=True).exclude(next_run_at=None)
+    concerns, held, queue = attention.concerns(), removals.held_counts(), control.stats()
+    context = {
+        "poll": 3,
+        "concerns": concerns,
+        "held": held,
+        "troubles": len(concerns) + len(held) + bool(queue["dead"]),
+        "active": for_listing(active)[:SHOWN],
+        "active_count": active.count(),
+        "recent": for_listing(queries.top_level().exclude(status__in=ACTIVE))[:SHOWN],
+        "due": scheduled.order_by("next_run_at")[:SHOWN],
+        "documents": Document.objects.current().count(),
+        "queue": queue,
+        "database_bytes": _database_bytes(),
+        "free_bytes": shutil.disk_usage(settings.DATA_DIR).free,
+        "chart": chart.pages_over_time(),
+    }
+    return render(request, "dashboard/overview.html", context)
+
+
+def _database_bytes() -> int:
+    if connection.vendor == "sqlite":
+        file = Path(connection.settings_dict["NAME"])
+        return sum(part.stat().st_size for part in file.parent.glob(f"{file.name}*"))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_database_size(current_database())")
+        return int(cursor.fetchone()[0])

@@ -1,14 +1,21 @@
 """Small pieces of the dashboard's pages: `{% load dashboard %}`."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+
+from jobs import cron, queries
+from jobs.models import Job
+from jobs.queue import control, presence
+from quaero.dashboard import pace
 
 register = template.Library()
+register.filter("pace", pace.of)
 
 _UNITS = [("d", 86400), ("h", 3600), ("min", 60), ("s", 1)]
 
@@ -19,11 +26,11 @@ def duration(length: timedelta | float | None, parts: int = 2) -> str:
     if length is None:
         return ""
     left = round(length.total_seconds() if isinstance(length, timedelta) else length)
-    words = []
+    said = []
     for unit, size in [(unit, size) for unit, size in _UNITS if size <= left][:parts]:
         count, left = divmod(left, size)
-        words += [f"{count}\xa0{unit}"] if count else []
-    return " ".join(words) or "<1\xa0s"
+        said += [f"{count}\xa0{unit}"] if count else []
+    return " ".join(said) or "<1\xa0s"
 
 
 @register.filter
@@ -33,15 +40,60 @@ def when(moment: datetime | None) -> str:
         return ""
     age = (timezone.now() - moment).total_seconds()
     length = duration(abs(age), parts=1)
-    words = "just now" if -1 < age < 5 else f"{length} ago" if age > 0 else f"in {length}"
+    said = "just now" if -1 < age < 5 else f"{length} ago" if age > 0 else f"in {length}"
     exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, said)
 
 
 @register.filter
 def badge(status: str) -> str:
     """A status as a word and a colour."""
     return format_html('<span class="badge {0}">{0}</span>', status)
+
+
+@register.filter
+def marked(pieces: Iterable[tuple[str, bool]]) -> str:
+    """Text in pieces, as search and diffs give it, with the flagged ones highlighted."""
+    parts = (format_html("<mark>{}</mark>", text) if flag else text for text, flag in pieces)
+    return format_html_join("", "{}", ((part,) for part in parts))
+
+
+@register.filter
+def web_link(url: str) -> str:
+    """A link to a crawled URL. Anything that is not http or https stays text."""
+    if not url.startswith(("http://", "https://")):
+        return url
+    return format_html('<a href="{0}" rel="noreferrer">{0}</a>', url)
+
+
+@register.filter
+def without_scheme(url: str) -> str:
+    return url.removeprefix("https://").removeprefix("http://")
+
+
+@register.filter
+def words(key: str) -> str:
+    return key.replace("_", " ")
+
+
+@register.filter
+def cron_in_words(expression: str) -> str:
+    return cron.in_words(expression)
+
+
+@register.filter
+def running_time(job: Job) -> str:
+    return duration((job.finished_at or timezone.now()) - job.started_at) if job.started_at else ""
+
+
+@register.filter
+def outcome(job: Job) -> str:
+    """A job's result in a few words."""
+    if "total_urls" not in job.progress:
+        return job.tally()
+    keys = ["added", "changed", "unchanged", "removed", "held", "failed_urls"]
+    counts = [(key.removesuffix("_urls"), job.progress.get(key)) for key in keys]
+    return ", ".join(f"{count:,} {word}" for word, count in counts if count)
 
 
 @register.simple_tag
@@ -53,9 +105,6 @@ def icon(name: str) -> str:
 @register.simple_tag
 def summary() -> dict[str, Any]:
     """What the navigation says on every page."""
-    from jobs import queries
-    from jobs.queue import control, presence
-
     counts = queries.status_counts(queries.top_level("running,pending,failed"))
     return {
         "running": counts["running"] + counts["pending"],

@@ -4,6 +4,8 @@
 const offline = document.getElementById("offline");
 let lastActive = Date.now();
 let lastPoll = 0;
+// The latest copy of each region that has not been shown yet.
+const waiting = new Map();
 
 const isSame = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
 
@@ -55,6 +57,13 @@ function update(region, fresh) {
   return true;
 }
 
+function showWaiting() {
+  for (const [region, fresh] of waiting) if (update(region, fresh)) waiting.delete(region);
+}
+
+document.addEventListener("selectionchange", showWaiting);
+document.addEventListener("scroll", showWaiting, { capture: true, passive: true });
+
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (event.target.id !== "poll") return;
   const unattended = document.hidden || Date.now() - lastActive > 600_000;
@@ -68,13 +77,13 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr, elt } }) => {
   if (xhr.status) offline.hidden = xhr.status < 500;
   if (elt.id !== "poll" || xhr.status !== 200) return;
   const page = new DOMParser().parseFromString(xhr.responseText, "text/html");
-  let complete = true;
   for (const region of document.querySelectorAll("[data-live]")) {
     const fresh = page.getElementById(region.id);
-    if (fresh && !update(region, fresh)) complete = false;
+    if (fresh) waiting.set(region, fresh);
   }
+  showWaiting();
   document.title = page.title;
-  if (complete && !page.getElementById("poll")) elt.remove();
+  if (!page.getElementById("poll")) elt.remove();
 });
 
 for (const name of ["htmx:sendError", "htmx:timeout"]) {

@@ -94,8 +94,7 @@ class Command(BaseCommand):
 
     def show_logs(self, job: Job, options: dict[str, Any]) -> None:
         for entry in logs.of_tree(job, options["level"]).iterator():
-            line = f"{entry.created_at:%Y-%m-%d %H:%M:%S}Z {entry.level:5} {entry.message}"
-            self.show(entry.as_json(), line)
+            self.show(entry.as_json(), entry.as_line())
 
     def show_urls(self, job: Job, options: dict[str, Any]) -> None:
         if options["url"] and not (found := record.look_up(job, options["url"])):

@@ -1,0 +1,60 @@
+"""What the admin's screens share."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.contrib import admin
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.html import format_html
+
+from jobs.errors import Refused
+
+M = TypeVar("M", bound=Model)
+MOST_SELECTED = 500
+
+
+class Window(admin.ModelAdmin[M]):
+    """No page of it reads a whole table, and its actions are buttons on a row's own page too."""
+
+    list_per_page = 50
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    change_form_template = "admin/window_form.html"
+
+    def buttons(self, row: M) -> list[str]:
+        """The names of the actions that suit this row."""
+        return []
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        allowed, row = self.get_actions(request), kwargs.get("obj")
+        names = [name for name in (self.buttons(row) if row else []) if name in allowed]
+        context["buttons"] = {name: allowed[name][2].partition(" selected")[0] for name in names}
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def response_change(self, request: HttpRequest, obj: M) -> HttpResponse:
+        """A button saves the form, then acts."""
+        if action := self.get_actions(request).get(request.POST.get("_button", "")):
+            rows = self.get_queryset(request).filter(pk=obj.pk)
+            return action[0](self, request, rows) or redirect(request.path)
+        return super().response_change(request, obj)
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[M]) -> HttpResponse | None:
+        if request.POST.get("select_across") == "1" and queryset.count() > MOST_SELECTED:
+            raise Refused(f"Select at most {MOST_SELECTED} rows at a time")
+        return super().response_action(request, queryset)
+
+    def get_deleted_objects(
+        self, objs: Iterable[M], request: HttpRequest
+    ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
+        """Names the rows alone. Django would load and list every log entry and URL under them."""
+        names = [str(row) for row in islice(objs, MOST_SELECTED)]
+        return names, {str(self.opts.verbose_name_plural): len(names)}, set(), []
+
+
+def as_code(text: str) -> str:
+    return format_html('<pre class="source">{}</pre>', text)

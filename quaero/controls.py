@@ -1,0 +1,75 @@
+"""The buttons on jobs and definitions, which the dashboard and the admin both offer."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from django.contrib import messages
+from django.http import HttpRequest
+from django.template.defaultfilters import pluralize
+
+from jobs import db, lifecycle
+from jobs.errors import Refused
+from jobs.models import Job, Status
+
+T = TypeVar("T")
+BULK_SECONDS = 15
+
+
+class Verb(NamedTuple):
+    label: str
+    done: str
+    apply: Callable[[Job], Job | None]
+
+
+JOB_VERBS = {
+    "start": Verb("Start", "Started", lifecycle.start_draft),
+    "pause": Verb("Pause", "Paused", lifecycle.pause),
+    "resume": Verb("Resume", "Resumed", lifecycle.resume),
+    "cancel": Verb("Cancel", "Cancelled", lifecycle.cancel),
+    "retry": Verb("Retry failed", "Retried", lifecycle.retry_failed),
+    "rerun": Verb("Rerun", "Reran", lifecycle.rerun),
+    "copy": Verb("Copy", "Copied", lifecycle.copy),
+    "delete": Verb("Delete", "Deleted", lifecycle.delete),
+}
+
+
+def choose(options: dict[str, T], name: str | None) -> T:
+    if name not in options:
+        raise Refused(f"Choose one of: {', '.join(options)}")
+    return options[name]
+
+
+def offered(job: Job) -> dict[str, Verb]:
+    """The verbs that suit the job's status. Copy and delete always do."""
+    if job.status == Status.DRAFT:
+        names = ["start"]
+    elif job.is_active:
+        names = ["resume" if job.status == Status.PAUSED else "pause", "cancel"]
+    else:
+        failures = job.progress.get("failed_urls") or job.status == Status.FAILED
+        names = ["retry", "rerun"] if failures else ["rerun"]
+    return {name: JOB_VERBS[name] for name in names}
+
+
+def apply_to_each(
+    request: HttpRequest, rows: Iterable[T], apply: Callable[[T], Any], done: str, noun: str
+) -> list[Any]:
+    """Returns the results and tells the user how it went. One refusal does not stop the rest."""
+    results, refusals = [], []
+    deadline = time.monotonic() + BULK_SECONDS
+    for row in rows:
+        if (started := time.monotonic()) > deadline:
+            messages.warning(request, "There were too many for one go. Do it again for the rest.")
+            break
+        try:
+            results.append(apply(row))
+        except Refused as error:
+            refusals.append(str(error))
+        db.let_others_write(started)
+    if results:
+        messages.success(request, f"{done} {len(results):,} {noun}{pluralize(results)}.")
+    if refusals:
+        others = f" (and {len(refusals) - 1:,} more refused)" if refusals[1:] else ""
+        messages.error(request, refusals[0] + others)
+    return results

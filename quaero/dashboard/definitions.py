@@ -1,0 +1,119 @@
+"""The list of definitions, their buttons, their files and their history."""
+
+from collections import defaultdict
+from pathlib import PurePath
+from typing import Any
+
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import OuterRef, Q, Subquery
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from crawler.documents import diffs
+from jobs import lifecycle, queries
+from jobs.definitions import files, store
+from jobs.definitions.parsing import parse
+from jobs.errors import NotFound, Refused
+from jobs.models import Job, JobDefinition
+from quaero import access, controls, editing
+from quaero.dashboard.jobs import for_listing
+from quaero.dashboard.pages import download, go_back, number, paginate
+
+STRIP = 12
+
+
+@require_safe
+def definition_list(request: HttpRequest) -> HttpResponse:
+    rows = JobDefinition.objects.order_by("-enabled", "name", "pk").defer("toml")
+    if search := request.GET.get("q", "").strip()[:200]:
+        rows = rows.filter(Q(name__icontains=search) | Q(pk__icontains=search))
+    page = paginate(request, rows)
+    recent = _recent_jobs([definition.pk for definition in page])
+    listed = [(definition, recent[definition.pk]) for definition in page]
+    return render(request, "dashboard/definitions.html", {"poll": 5, "page": page, "rows": listed})
+
+
+@require_safe
+def history(request: HttpRequest, pk: str) -> HttpResponse:
+    definition = store.get(pk)
+    versions = list(definition.versions.order_by("-pk"))
+    page = paginate(request, list(zip(versions, [definition, *versions], strict=False)), 10)
+    edits = [(old, new, diffs.compare(old.toml, new.toml)) for old, new in page]
+    context = frame(definition, "history") | {"page": page, "edits": edits}
+    return render(request, "dashboard/definition_history.html", context)
+
+
+@require_safe
+def toml_file(request: HttpRequest, pk: str) -> HttpResponseBase:
+    return download([store.get(pk).toml], f"{pk}.toml", "application/toml")
+
+
+@require_POST
+def upload(request: HttpRequest) -> HttpResponse:
+    def load(file: "UploadedFile") -> JobDefinition:
+        try:
+            parsed = parse(files.decode(file.read()), PurePath(file.name or "").stem)
+            for warning in parsed.warnings[:5]:
+                messages.warning(request, f"{file.name}: {warning}")
+            return store.save(parsed, editing.BROWSER, trusted=access.is_trusted(request.user))
+        except Refused as error:
+            raise Refused(f"{file.name}: {error}") from None
+
+    if not (chosen := request.FILES.getlist("files")):
+        raise Refused("Choose at least one TOML file")
+    loaded = controls.apply_to_each(request, chosen, load, "Loaded", "definition")
+    return redirect("definition", loaded[0].pk) if len(loaded) == 1 else redirect("definitions")
+
+
+@require_POST
+def control(request: HttpRequest, pk: str) -> HttpResponse:
+    definition = store.get(pk)
+    match request.POST.get("verb"):
+        case "run":
+            return redirect("job", lifecycle.start(definition).pk)
+        case "duplicate":
+            copy = editing.duplicate(request.user, definition)
+            note = "" if copy.enabled else " It is disabled until you enable it."
+            messages.success(request, f"This is the copy.{note}")
+            return redirect("definition", copy.pk)
+        case "enable" | "disable" as verb:
+            editing.set_enabled(definition, verb == "enable")
+            return go_back(request, "definitions")
+        case "restore":
+            version = definition.versions.filter(pk=number(request.POST.get("version"))).first()
+            if version is None:
+                raise NotFound("That version is no longer kept")
+            editing.save(request.user, version.toml, pk)
+            messages.success(request, "Restored the earlier text.")
+            return redirect("definition", pk)
+        case "delete":
+            store.delete(pk, editing.BROWSER)
+            note = f" Remove {definition.file_path} too, or it will load again."
+            messages.success(request, f"Deleted {pk}.{note if definition.file_path else ''}")
+            return redirect("definitions")
+    raise Refused("Choose one of: run, duplicate, enable, disable, restore, delete")
+
+
+def frame(definition: JobDefinition, tab: str) -> dict[str, Any]:
+    """What the head of every tab needs."""
+    return {
+        "definition": definition,
+        "tab": tab,
+        "locked": editing.why_locked(definition),
+        "jobs": for_listing(queries.top_level(definition_id=definition.pk))[:5],
+    }
+
+
+def _recent_jobs(ids: list[str]) -> dict[str, list[Job]]:
+    """Oldest first. Two queries, which read no more of a long history than they return."""
+    own = queries.top_level().filter(definition_id=OuterRef("pk")).values("pk")
+    oldest = JobDefinition.objects.filter(pk__in=ids).annotate(job=Subquery(own[STRIP - 1 : STRIP]))
+    wanted = Q(pk__in=[])
+    for definition_id, job_id in oldest.values_list("pk", "job"):
+        wanted |= Q(definition_id=definition_id, parent=None, pk__gte=job_id or 0)
+    recent = defaultdict(list)
+    for job in sorted(for_listing(Job.objects.filter(wanted)), key=lambda job: job.pk):
+        recent[job.definition_id].append(job)
+    return recent

@@ -1,0 +1,138 @@
+"""The TOML editor, for a definition or a draft job, with its live check and its preview."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_POST
+
+from jobs import cron, lifecycle, queries
+from jobs.definitions import store
+from jobs.definitions.parsing import Parsed, parse
+from jobs.errors import Refused
+from jobs.models import Status
+from quaero import access, editing
+from quaero.dashboard import definitions
+from quaero.dashboard import job as job_pages
+
+EXAMPLE = """\
+id = "my-site"
+name = "My site"
+start_urls = ["https://docs.example.com/guide/"]
+
+# schedule = "0 3 * * *"
+# max_pages = 500
+# exclude_patterns = ["/changelog/"]
+# tags = ["docs"]
+"""
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@form_page
+def new_definition(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return show_new(request, EXAMPLE)
+    try:
+        return _save(request)
+    except Refused as error:
+        return show_new(request, _typed(request), error)
+
+
+def show_new(request: HttpRequest, text: str, error: Refused | None = None) -> HttpResponse:
+    context = _editor(text, lambda: editing.check(text), error)
+    return render(request, "dashboard/definition_new.html", context)
+
+
+@form_page
+def edit_definition(request: HttpRequest, pk: str) -> HttpResponse:
+    definition = store.get(pk)
+    text, refusal = definition.toml, None
+    if request.method == "POST":
+        try:
+            return _save(request, pk)
+        except Refused as error:
+            text, refusal = _typed(request), error
+    context = definitions.frame(definition, "edit") | _editor(
+        text, lambda: parse(text, pk), refusal
+    )
+    return render(request, "dashboard/definition.html", context)
+
+
+@form_page
+def edit_draft(request: HttpRequest, pk: int) -> HttpResponse:
+    job = queries.get_job(pk)
+    text, refusal = job.toml, None
+    if request.method == "POST":
+        try:
+            with transaction.atomic():
+                text = _typed(request)
+                lifecycle.edit_draft(job, text, trusted=access.is_trusted(request.user))
+                if request.POST.get("verb") == "run":
+                    lifecycle.start_draft(job)
+                else:
+                    messages.success(request, "Saved the draft.")
+            return redirect("job", pk)
+        except Refused as error:
+            refusal = error
+    elif job.status != Status.DRAFT:
+        return redirect("job", pk)
+    context = _editor(text, lambda: parse(text, job.definition_id), refusal)
+    return render(request, "dashboard/job_draft.html", job_pages.frame(job, "edit") | context)
+
+
+@require_POST
+def check(request: HttpRequest) -> HttpResponse:
+    return render(request, "dashboard/_verdict.html", _verdict(lambda: _parse_typed(request)))
+
+
+@require_POST
+def preview(request: HttpRequest) -> HttpResponse:
+    return preview_of(request, lambda: _parse_typed(request))
+
+
+def preview_of(request: HttpRequest, read: Callable[[], Parsed]) -> HttpResponse:
+    from crawler.frontier.preview import preview
+
+    context: dict[str, Any]
+    try:
+        context = {"rows": preview(read(), access.is_trusted(request.user))}
+    except Refused as error:
+        context = {"error": error}
+    return render(request, "dashboard/_preview.html", context)
+
+
+def _typed(request: HttpRequest) -> str:
+    return request.POST.get("toml", "")
+
+
+def _parse_typed(request: HttpRequest) -> Parsed:
+    if draft := request.POST.get("draft"):
+        return parse(_typed(request), queries.get_job(draft).definition_id)
+    return editing.check(_typed(request), request.POST.get("editing", ""))
+
+
+@transaction.atomic
+def _save(request: HttpRequest, pk: str = "") -> HttpResponse:
+    definition = editing.save(request.user, _typed(request), pk)
+    if request.POST.get("verb") == "run":
+        return redirect("job", lifecycle.start(definition).pk)
+    messages.success(request, f"Saved {definition.name}.")
+    return redirect("definition", definition.pk)
+
+
+def _editor(text: str, read: Callable[[], Parsed], refusal: Refused | None) -> dict[str, Any]:
+    return {"toml": text, "refusal": refusal} | _verdict(read)
+
+
+def _verdict(read: Callable[[], Parsed]) -> dict[str, Any]:
+    try:
+        spec, _, warnings = read()
+    except Refused as error:
+        return {"problem": error}
+    due = spec.schedule and spec.enabled
+    next_run = cron.next_slot(spec.schedule, spec.timezone, timezone.now()) if due else None
+    return {"spec": spec, "warnings": warnings, "next_run": next_run}

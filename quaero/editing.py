@@ -1,0 +1,65 @@
+"""Writing definitions in the browser, for the dashboard and the admin."""
+
+from itertools import count
+
+import tomlkit
+from django.db import transaction
+
+from jobs.definitions import store
+from jobs.definitions.parsing import Parsed, parse
+from jobs.errors import Conflict, Forbidden, Refused
+from jobs.models import JobDefinition
+from quaero import access
+
+BROWSER = JobDefinition.Origin.BROWSER
+
+
+def why_locked(definition: JobDefinition) -> str:
+    """Why the browser may not edit or delete it, or nothing."""
+    try:
+        store.check_writable(definition, BROWSER)
+    except Refused as error:
+        return str(error)
+    return ""
+
+
+def check(text: str, editing: str = "") -> Parsed:
+    """As a file is checked. `editing` is the id of the definition that has this text, if any."""
+    parsed = parse(text, default_name=editing)
+    spec = parsed.definition
+    if editing and spec.id != editing:
+        raise Refused(f"id: it must stay {editing!r}; duplicate the definition for another")
+    if not editing and JobDefinition.objects.filter(pk=spec.id).exists():
+        raise Conflict(f"The definition {spec.id} already exists. Edit it, or choose another id")
+    if spec.job_type == "system":
+        raise Forbidden("Only a file can make a system definition")
+    store.check_chain(spec)
+    return parsed
+
+
+@transaction.atomic
+def save(user: access.Visitor, text: str, editing: str = "") -> JobDefinition:
+    return store.save(check(text, editing), BROWSER, trusted=access.is_trusted(user))
+
+
+@transaction.atomic
+def duplicate(user: access.Visitor, original: JobDefinition) -> JobDefinition:
+    """A copy that would start by itself is disabled, or the site would be crawled twice."""
+    ids = (f"{original.pk[:85]}-copy{'' if n == 1 else f'-{n}'}" for n in count(1))
+    document = tomlkit.parse(original.toml)
+    document["id"] = next(pk for pk in ids if not JobDefinition.objects.filter(pk=pk).exists())
+    document["name"] = f"{original.name[:190]} (copy)"
+    if original.system:
+        document["job_type"] = "user"
+    if original.next_run_at or original.spec["auto_start"]:
+        document["enabled"] = False
+    # Pressing a button names no address, so it grants no trust that the original lacks.
+    trusted = access.is_trusted(user) and bool(original.trusted_origins)
+    return store.save(check(tomlkit.dumps(document)), BROWSER, trusted=trusted)
+
+
+def set_enabled(definition: JobDefinition, enabled: bool) -> JobDefinition:
+    """A system definition may be switched off, but a source's follows its source."""
+    if definition.origin == JobDefinition.Origin.SOURCE:
+        raise Conflict(why_locked(definition))
+    return store.set_enabled(definition.pk, enabled)
