@@ -34,6 +34,26 @@ def content_security_policy(get_response: Handler) -> Handler:
     return middleware
 
 
+def upload_limit(get_response: Handler) -> Handler:
+    """Django limits every part of a body but its files, and reads those before anyone signs in."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        length, most = (
+            request.headers.get("Content-Length", ""),
+            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        )
+        if (
+            request.content_type == "multipart/form-data"
+            and length.isdecimal()
+            and int(length) > most
+        ):
+            reason = f"An upload can be at most {most:,} bytes"
+            return HttpResponse(reason, "text/plain; charset=utf-8", status=413)
+        return get_response(request)
+
+    return middleware
+
+
 class Refusals(MiddlewareMixin):
     """Keeps viewers from changing anything, and shows a `Refused` as a message or a page.
 

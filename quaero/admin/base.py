@@ -2,21 +2,20 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib import admin
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from jobs.errors import Refused
 
-M = TypeVar("M", bound=Model)
 MOST_SELECTED = 500
 
 
-class Window(admin.ModelAdmin[M]):
+class Window(admin.ModelAdmin):
     """No page of it reads a whole table, and its actions are buttons on a row's own page too."""
 
     list_per_page = 50
@@ -24,32 +23,33 @@ class Window(admin.ModelAdmin[M]):
     show_facets = admin.ShowFacets.NEVER
     change_form_template = "admin/window_form.html"
 
-    def buttons(self, row: M) -> list[str]:
+    def buttons(self, row: Any) -> list[str]:
         """The names of the actions that suit this row."""
         return []
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        allowed, row = self.get_actions(request), kwargs.get("obj")
+        allowed, row = dict(self.get_action_choices(request, [])), kwargs.get("obj")
         names = [name for name in (self.buttons(row) if row else []) if name in allowed]
-        context["buttons"] = {name: allowed[name][2].partition(" selected")[0] for name in names}
+        context["buttons"] = {name: allowed[name].partition(" selected")[0] for name in names}
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def response_change(self, request: HttpRequest, obj: M) -> HttpResponse:
+    def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
         """A button saves the form, then acts."""
         if action := self.get_actions(request).get(request.POST.get("_button", "")):
             rows = self.get_queryset(request).filter(pk=obj.pk)
-            return action[0](self, request, rows) or redirect(request.path)
+            response: Any = action[0](self, request, rows)
+            return response or redirect(request.path)
         return super().response_change(request, obj)
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[M]) -> HttpResponse | None:
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
         if request.POST.get("select_across") == "1" and queryset.count() > MOST_SELECTED:
             raise Refused(f"Select at most {MOST_SELECTED} rows at a time")
         return super().response_action(request, queryset)
 
     def get_deleted_objects(
-        self, objs: Iterable[M], request: HttpRequest
+        self, objs: Iterable[Any], request: HttpRequest
     ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
         """Names the rows alone. Django would load and list every log entry and URL under them."""
         names = [str(row) for row in islice(objs, MOST_SELECTED)]

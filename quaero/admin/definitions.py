@@ -17,7 +17,7 @@ from quaero.admin.base import Window, as_code
 Definitions = QuerySet[JobDefinition]
 
 
-class DefinitionForm(forms.ModelForm[JobDefinition]):
+class DefinitionForm(forms.ModelForm):
     toml = forms.CharField(label="TOML", strip=False, widget=forms.Textarea({"class": "source"}))
 
     class Meta:
@@ -37,7 +37,7 @@ class DefinitionForm(forms.ModelForm[JobDefinition]):
 
 
 @admin.register(JobDefinition)
-class DefinitionAdmin(Window[JobDefinition]):
+class DefinitionAdmin(Window):
     form = DefinitionForm
     list_display = ["name", "id", "enabled", "schedule", "next_run_at", "origin"]
     list_filter = ["enabled", "origin", "system"]

@@ -7,7 +7,7 @@ from quaero.admin.base import Window
 
 
 @admin.register(Document)
-class DocumentAdmin(Window[Document]):
+class DocumentAdmin(Window):
     """Read-only: the dashboard deletes and restores, through the store."""
 
     list_display = ["__str__", "url", "definition_id", "changed_at", "removed_at"]

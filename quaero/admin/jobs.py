@@ -34,7 +34,7 @@ def _action(name: str) -> Callable[..., HttpResponse | None]:
     return admin.action(act, description=f"{verb.label} selected jobs", permissions=["change"])
 
 
-class JobForm(forms.ModelForm[Job]):
+class JobForm(forms.ModelForm):
     class Meta:
         model = Job
         fields = ["name", "description", "toml"]
@@ -50,7 +50,7 @@ class JobForm(forms.ModelForm[Job]):
             raise forms.ValidationError(str(error)) from None
 
 
-class StepInline(admin.TabularInline[Job, Job]):
+class StepInline(admin.TabularInline):
     model = Job
     fk_name = "parent"
     verbose_name = "step"
@@ -64,7 +64,7 @@ class StepInline(admin.TabularInline[Job, Job]):
 
 
 @admin.register(Job)
-class JobAdmin(Window[Job]):
+class JobAdmin(Window):
     form = JobForm
     inlines = [StepInline]
     list_display = ["id", "name", "definition_id", "status", "trigger", "created_at"]

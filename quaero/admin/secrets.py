@@ -10,7 +10,7 @@ from jobs.outbound import secrets
 from quaero.admin.base import Window
 
 
-class SecretForm(forms.ModelForm[Secret]):
+class SecretForm(forms.ModelForm):
     """Takes a value and never shows one."""
 
     new_value = forms.CharField(
@@ -42,7 +42,7 @@ class SecretForm(forms.ModelForm[Secret]):
 
 
 @admin.register(Secret)
-class SecretAdmin(Window[Secret]):
+class SecretAdmin(Window):
     form = SecretForm
     list_display = ["name", "origin", "description", "updated_at"]
     search_fields = ["name", "origin"]

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
+from crawler.frontier.preview import preview as preview_crawl
 from jobs import cron, lifecycle, queries
 from jobs.definitions import store
 from jobs.definitions.parsing import Parsed, parse
@@ -95,11 +96,9 @@ def preview(request: HttpRequest) -> HttpResponse:
 
 
 def preview_of(request: HttpRequest, read: Callable[[], Parsed]) -> HttpResponse:
-    from crawler.frontier.preview import preview
-
     context: dict[str, Any]
     try:
-        context = {"rows": preview(read(), access.is_trusted(request.user))}
+        context = {"rows": preview_crawl(read(), access.is_trusted(request.user))}
     except Refused as error:
         context = {"error": error}
     return render(request, "dashboard/_preview.html", context)

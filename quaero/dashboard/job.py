@@ -55,7 +55,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 def urls(request: HttpRequest, pk: int) -> HttpResponse:
     job = _top(pk)
     rows = record.urls_of(job, request.GET.get("outcome", ""), request.GET.get("code", ""))
-    context = {"page": paginate(request, rows), "groups": record.groups(job)}
+    context: dict[str, Any] = {"page": paginate(request, rows), "groups": record.groups(job)}
     if typed := request.GET.get("url", "").strip():
         context["answer"] = _explain(job, typed)
     return render(request, "dashboard/job_urls.html", frame(job, "urls") | context)
