@@ -48,6 +48,11 @@ def parse(text: str, default_name: str = "") -> Parsed:
             step.config = _validate_config(step, names[:number], warnings)
     except ValidationError as error:
         raise Refused(describe(error)) from None
+    except tomli.TOMLDecodeError as error:
+        # A pasted no-break space or curly quote looks just like the character that belongs there.
+        found = text[error.pos : error.pos + 1]
+        hint = "" if found.isascii() else f": found a {unicodedata.name(found, '?').lower()}"
+        raise Refused(f"{error}{hint}") from None
     except (ValueError, RecursionError) as error:
         raise Refused(str(error)) from None
     return Parsed(definition, text, list(dict.fromkeys(warnings)))

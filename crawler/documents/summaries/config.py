@@ -100,5 +100,5 @@ class SummarizeConfig(KeywordsConfig):
     @property
     def room(self) -> int:
         """How many bytes of text fit in one request. The chat's own markup takes some tokens."""
-        tokens = self.context_window - self.max_tokens - 50
+        tokens = self.context_window - self.max_tokens - 70
         return tokens * BYTES_PER_TOKEN - len(self.system_prompt.encode())

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 
-from crawler.documents.summaries.config import SummarizeConfig
+from crawler.documents.summaries.config import DEFAULT_PROMPT, SummarizeConfig
 from crawler.documents.summaries.words import Prose
 from crawler.documents.text import plain_text
 from jobs.actions import StepFailed
@@ -18,6 +18,8 @@ from jobs.text import storable
 
 BACKOFF = 2.0
 LONGEST_SUMMARY = 20_000
+# Without it, small models go on writing a text that was cut, instead of summarizing it.
+REMINDER = "\n\n---\nSummarize the text above in two or three sentences."
 # How OpenAI, llama.cpp, Ollama, vLLM and Gemini each say that the prompt did not fit.
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|token count|too long", re.IGNORECASE)
 _THINKING = re.compile(r"\A.*</think>|\A\s*<think>.*", re.DOTALL)
@@ -59,21 +61,30 @@ class Model:
         while True:
             text = self._fit(parts, room)
             response = self._post(text)
+            error = "" if response.ok else self._error(response)
+            if self._overflowed(response, error) and len(text.encode()) >= 400:
+                room = len(text.encode()) // 2
+                continue
             if response.ok:
                 return _read_summary(response)
-            error = self._error(response)
-            if response.status == 413 or (response.status == 400 and _TOO_LONG.search(error)):
-                room = len(text.encode()) // 2
-                if room >= 200:
-                    continue
-            elif (
-                response.status == 400 and self.cap_name == "max_tokens" and self.cap_name in error
-            ):
+            if response.status == 400 and self.cap_name == "max_tokens" and "max_tokens" in error:
                 self.cap_name = "max_completion_tokens"  # OpenAI's reasoning models insist.
                 continue
             message = f"The model's server answered HTTP {response.status}: {error}"
             about_this_text = response.status in (400, 413, 422, 500)
             raise NoSummary(message) if about_this_text else StepFailed(message)
+
+    def _overflowed(self, response: Response, error: str) -> bool:
+        if not response.ok:
+            too_long = response.status == 400 and bool(_TOO_LONG.search(error))
+            return too_long or response.status == 413
+        # llama.cpp takes a prompt that only just fits, and cuts the reply off at the window's end.
+        try:
+            reply = response.json()
+            early = reply["usage"]["completion_tokens"] < self.config.max_tokens
+            return bool(early and reply["choices"][0]["finish_reason"] == "length")
+        except (RequestFailed, LookupError, TypeError):
+            return False
 
     def _fit(self, parts: list[tuple[str, str]], room: int) -> str:
         share, limit = room // len(parts) - 2, self.config.content_limit or None
@@ -82,6 +93,8 @@ class Model:
 
     def _post(self, text: str) -> Response:
         config = self.config
+        if config.system_prompt == DEFAULT_PROMPT:
+            text += REMINDER
         messages = [("system", config.system_prompt), ("user", text)]
         body: dict[str, Any] = {
             "model": self.name or None,

@@ -80,15 +80,22 @@ def test_max_documents_works_through_a_backlog(run, model):
     assert summaries() == ["About a.", "About b.", "About c."]
 
 
-def test_a_long_text_is_cut_to_the_window_and_again_if_the_server_objects(run, model):
+@pytest.mark.parametrize(
+    "too_long",
+    [
+        error(400, "the request exceeds the limit", type="exceed_context_size_error"),
+        error(400, "Too many tokens", code="context_length_exceeded"),
+        json_reply({"choices": [{"finish_reason": "length"}], "usage": {"completion_tokens": 14}}),
+    ],
+)
+def test_a_long_text_is_cut_to_the_window_and_again_if_it_overflows(run, model, too_long):
     write("long", "語" * 50_000)
-    too_long = error(400, "the request exceeds the limit", type="exceed_context_size_error")
     model.answer_with(in_turn(too_long, model.echo))
     run("summarize")
     first, second = (len(text.encode()) for text in model.texts())
 
     assert 9000 < first < 4096 * 3
-    assert second <= first / 2
+    assert second < first * 0.51
     assert summaries() == ["About long."]
 
 
