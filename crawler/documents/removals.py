@@ -39,7 +39,7 @@ def apply(reasons: Mapping[int, str], job_id: int | None, *, hold: bool, keep: b
     for document_id, reason in reasons.items():
         by_reason[reason].append(document_id)
     for reason, ids in by_reason.items():
-        documents = Document.objects.current().filter(pk__in=ids)
+        documents = Document.objects.current_among(ids)
         documents.update(removal_reason=reason, held=hold, gone=keep and not hold)
     if not hold and not keep:
         store.remove(list(reasons), job_id=job_id)

@@ -61,7 +61,7 @@ def search(
         return Results([], 0)
     ids, capped = ranking.rank(query, within)
     page = ids[offset : offset + limit]
-    found = Document.objects.current().with_content().in_bulk(page)
+    found = Document.objects.current_among(page).with_content().in_bulk()
     highlighter = Highlighter([query.as_phrase, *query.terms])
     hits = [
         Hit(d, highlighter.mark(str(d)), highlighter.snippet(d.content_markdown))

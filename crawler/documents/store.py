@@ -100,7 +100,7 @@ def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
 
 def touch(author: Author, ids: Sequence[int]) -> None:
     """Records that these current documents were checked and are as they were."""
-    current = Document.objects.current().filter(pk__in=ids)
+    current = Document.objects.current_among(ids)
     current.update(checked_at=db.now(), **author.labels(), **_PRESENT)
 
 
@@ -115,7 +115,7 @@ def remove(ids: Sequence[int], reason: str = "", job_id: int | None = None) -> i
 
     Without a `reason`, each keeps the one it was marked with.
     """
-    documents = list(Document.objects.current().select_for_update().filter(pk__in=ids))
+    documents = list(Document.objects.current_among(ids).select_for_update())
     ids = [document.pk for document in documents]
     why = {"removal_reason": reason} if reason else {}
     Document.objects.filter(pk__in=ids).update(removed_at=db.now(), held=False, **why)

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any, Self
 
 from django.db import models
@@ -8,6 +9,10 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def current(self) -> Self:
         """What search and exports show."""
         return self.filter(removed_at=None)
+
+    def current_among(self, ids: Iterable[int]) -> Self:
+        # Given `removed_at IS NULL`, SQLite would walk every current document to find these few.
+        return self.filter(pk__in=ids).exclude(removed_at__isnull=False)
 
     def with_content(self) -> Self:
         return self.select_related("content").defer("content__links")

@@ -97,7 +97,7 @@ def _save(
 
 
 def _documents(ids: list[int]) -> DocumentQuerySet:
-    return Document.objects.current().filter(pk__in=ids).order_by("pk")
+    return Document.objects.current_among(ids).order_by("pk")
 
 
 def _key(context: Context[SummarizeConfig]) -> str:
