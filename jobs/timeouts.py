@@ -1,5 +1,7 @@
 """Ends jobs that have used up their definition's `timeout`."""
 
+from datetime import datetime
+
 from django.db import transaction
 
 from jobs import db, steps
@@ -10,12 +12,12 @@ from jobs.queue import control
 LONGEST_GAP = 5.0
 
 
-def count_running_time() -> None:
+def count_running_time(now: datetime | None = None) -> None:
     timed = Job.objects.filter(status=Status.RUNNING, parent=None, seconds_left__isnull=False)
     if control.is_paused() or not timed.exists():
         return
     with transaction.atomic():
-        now = db.now()
+        now = now or db.now()
         # A job that is locked now is counted at the next tick.
         for job in timed.select_for_update(skip_locked=True, no_key=True):
             gap = (now - (job.counted_at or now)).total_seconds()

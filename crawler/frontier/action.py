@@ -111,7 +111,7 @@ def _new_crawl(context: CrawlContext) -> Crawl:
 
 
 def _seed(ledger: Ledger) -> None:
-    ledger.crawl.wave = ledger.rules.wave_of(1)
+    ledger.crawl.wave = ledger.wave_of(1)
     starts = ledger.plan.config.starts
     discovery.add_links(ledger, [Link(url, 1, kind=Kind.START) for url in starts])
 

@@ -62,7 +62,7 @@ def is_news(ledger: Ledger, url: str, depth: int) -> bool:
 def _raise_row(ledger: Ledger, key: int, link: Link) -> None:
     """A redirect keeps its depth, so it can reach a page sooner than the links to it did."""
     row = ledger.rows.filter(key=key)
-    fields = {"depth": link.depth, "wave": max(link.depth, ledger.crawl.wave)}
+    fields = {"depth": link.depth, "wave": max(ledger.wave_of(link.depth), ledger.crawl.wave)}
     row.update(**fields)
     if not ledger.rules.judge(link.url, link.depth) and ledger.reopen(row.filter(code="depth")):
         add_site(ledger, origin_of(link.url))
@@ -79,7 +79,7 @@ def _verdict(ledger: Ledger, link: Link) -> Verdict | None:
 def _new_row(ledger: Ledger, key: int, link: Link, wave: int | None) -> CrawlUrl | None:
     row = CrawlUrl(key=key, url=link.url[: MAX_LENGTH + 1], kind=link.kind, depth=link.depth)
     row.found_on = link.found_on
-    row.wave = max(ledger.rules.wave_of(link.depth) if wave is None else wave, ledger.crawl.wave)
+    row.wave = max(ledger.wave_of(link.depth) if wave is None else wave, ledger.crawl.wave)
     verdict = _verdict(ledger, link)
     if verdict is scope.OFFSITE:
         if ledger.crawl.offsite_links >= MAX_OFFSITE_LINKS:
@@ -191,7 +191,7 @@ def _carry_over(ledger: Ledger) -> None:
         outcome="skipped", code="limit"
     )
     rows = cut.filter(kind=Kind.PAGE).order_by("rank", "pk")
-    if ledger.rules.depth_limit:
+    if ledger.wave_of(1):
         rows = rows.filter(rank=0)  # Only these are worth taking out of their turn.
     links = [Link(*row) for row in rows.values_list("url", "depth", "found_on")[:MAX_CARRIED_OVER]]
     wanted = [link for link in links if not ledger.rules.judge(link.url, link.depth)]

@@ -109,6 +109,11 @@ class Ledger:
         self.counts[COUNTERS[Outcome(before)]] -= count
         self.counts[COUNTERS[Outcome(after)]] += count
 
+    def wave_of(self, depth: int) -> int:
+        """Depths go in order, unless the pages will not all fit and age must decide instead."""
+        crowded = 0 < self.plan.config.max_pages <= self.crawl.known
+        return depth if self.rules.depth_limit and not crowded else 0
+
     def limit_reached(self) -> str:
         limit = self.plan.config.max_pages
         if limit and self.counts["completed_urls"] >= limit:

@@ -5,6 +5,7 @@ from crawler.frontier.discovery import Link
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.reading import MAX_COOKIES, Reading
 from crawler.models import Kind, Outcome
+from crawler.models.frontier import PAGE_KINDS
 from crawler.policy import scope
 from crawler.policy.identity import key_of
 from jobs.outbound.urls import origin_of
@@ -18,7 +19,7 @@ def follow(ledger: Ledger, reading: Reading) -> None:
     row, target = reading.row, reading.redirect
     key = key_of(target)
     chain = [*row.note("chain", []), row.key]
-    fresh_cookies = _keep_cookies(ledger, reading)
+    fresh_cookies = _keep_cookies(ledger, reading, is_loop=key in chain)
     if len(chain) > MAX_HOPS:
         reading.fail("redirect_loop", f"More than {MAX_HOPS} redirects in a row")
     elif key == row.key and (target != row.url or fresh_cookies):
@@ -52,15 +53,24 @@ def _go_round_again(ledger: Ledger, keys: list[int]) -> None:
     ledger.reopen(again, notes={"revisit": True})
 
 
-def _keep_cookies(ledger: Ledger, reading: Reading) -> bool:
+def _keep_cookies(ledger: Ledger, reading: Reading, *, is_loop: bool) -> bool:
     """Returns whether the site has cookies now that the request did not carry."""
     site = ledger.sites[reading.row.origin]
     cookies = dict(list((site.cookies | reading.cookies).items())[:MAX_COOKIES])
     if cookies.keys() - site.cookies.keys():
         # Whatever was sent to the gate that has just set this may get through now.
-        turned_away = ledger.rows.filter(outcome=Outcome.SKIPPED, notes__target=reading.row.key)
-        chain = reading.row.note("chain", [])
-        ledger.reopen(turned_away.filter(code="redirect").exclude(key__in=chain))
+        ledger.flush()
+        gate = [*reading.row.note("chain", []), reading.row.key]
+        turned_away = ledger.rows.filter(
+            outcome=Outcome.SKIPPED, code="redirect", kind__in=PAGE_KINDS
+        )
+        targets = turned_away.values_list("pk", "key", "notes")
+        again = [
+            pk
+            for pk, key, notes in targets
+            if notes["target"] in gate and not (is_loop and key in gate)
+        ]
+        ledger.reopen(turned_away.filter(pk__in=again))
     if cookies != site.cookies:
         site.cookies = cookies
         site.save(update_fields=["cookies"])

@@ -50,9 +50,6 @@ class Rules:
             return Verdict("depth", f"Deeper than max_depth = {self.depth_limit}")
         return verdict
 
-    def wave_of(self, depth: int) -> int:
-        return depth if self.depth_limit else 0
-
     def is_signed_in_to(self, url: str) -> bool:
         return bool(self._about(url)[1])
 

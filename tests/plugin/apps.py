@@ -1,3 +1,5 @@
+import os
+
 from django.apps import AppConfig
 
 from jobs.registry import register_action
@@ -8,3 +10,7 @@ class PluginConfig(AppConfig):
 
     def ready(self):
         register_action("script", "tests.plugin.script.Script")
+        if os.environ.get("QUAERO_TEST_FAULTS"):
+            from tests.plugin import faults
+
+            faults.install()
