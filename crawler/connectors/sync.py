@@ -142,16 +142,21 @@ class Sync:
                 same.append(document)  # It is still there, so its last text stays.
                 failures += 1
             position.done.append(item.id)
-        if whole and listing.next is None:
+        ended = whole and listing.next is None
+        if ended:
             self.connector.check_sign_in()  # A listing made as an anonymous visitor proves nothing.
         met = [d for d in same if d and not d.removed_at and d.checked_at < self.run.started]
         with self.context.commit():
             counts = Counter(store.write(self.author, drafts).values())
             store.touch(self.author, [document.pk for document in met])
-            if whole:
+            if whole and not ended:
                 self._turn_page(listing)
             self.run.rests = 0
             self._save(counts + Counter(unchanged=len(met), failed_items=failures))
+        if ended:
+            self._next_phase()  # Outside a transaction, as it looks at every document.
+            with self.context.commit():
+                self._save({})
 
     def _list(self) -> Listing:
         run, content = self.run, self.run.phase == "changes"
@@ -197,8 +202,6 @@ class Sync:
 
     def _turn_page(self, listing: Listing) -> None:
         position = self.run.position
-        if listing.next is None:
-            self._next_phase()
         if not listing.next:
             self.run.position = Position()
             return
@@ -212,6 +215,7 @@ class Sync:
 
     def _next_phase(self) -> None:
         run = self.run
+        run.position = Position()
         if run.phase == "changes" and run.since:
             run.phase = "all ids" if run.lists_all else "end"
         elif not self._missing().exists():

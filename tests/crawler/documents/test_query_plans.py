@@ -1,7 +1,7 @@
 from crawler.models import Document
 
 
-def test_documents_are_found_by_id_without_walking_the_rest(db):
-    dated = next(index.name for index in Document._meta.indexes if "removed_at" in index.fields)
+def test_sqlite_finds_documents_by_id_without_walking_the_rest(sqlite_install):
+    query = Document.objects.current_among(range(50)).query
 
-    assert dated not in Document.objects.current_among(range(50)).explain()
+    assert "PRIMARY KEY" in str(sqlite_install.query(f"EXPLAIN QUERY PLAN {query}"))
