@@ -5,7 +5,7 @@ Each takes any job of a tree, acts on the whole tree, and returns its top-level 
 
 from django.db import IntegrityError, transaction
 
-from jobs import actions, db, logs, signals, steps
+from jobs import actions, db, logs, registry, signals, steps
 from jobs.definitions.parsing import parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Refused
@@ -156,21 +156,22 @@ def delete(job: Job) -> None:
         job = steps.lock(job)
         if job.is_active:
             steps.abort(job, Status.CANCELLED)
-    _erase(job)
+    _erase([job.pk])
 
 
-def delete_if_finished(job: Job) -> bool:
-    """For cleanup: leaves a job alone that was taken up again, or deleted, since it was chosen."""
-    if finished := Job.objects.filter(pk=job.pk, status__in=FINISHED).exists():
-        _erase(job)
-    return finished
+def delete_finished(ids: list[int]) -> int:
+    """For cleanup. A job that was taken up again since it was chosen is left alone."""
+    ids = list(Job.objects.filter(pk__in=ids, status__in=FINISHED).values_list("pk", flat=True))
+    _erase(ids)
+    return len(ids)
 
 
-def _erase(job: Job) -> None:
-    for step in job.children.all():
-        actions.get(step.action).purge(step)
-    db.delete_all(JobLog.objects.filter(root=job))
-    Job.objects.filter(pk=job.pk).delete()
+def _erase(ids: list[int]) -> None:
+    for step in Job.objects.filter(parent__in=ids):
+        if step.action in registry.actions:  # Its app may have been uninstalled.
+            actions.get(step.action).purge(step)
+    db.delete_all(JobLog.objects.filter(root__in=ids))
+    Job.objects.filter(pk__in=ids).delete()
 
 
 def _lock(job: Job, verb: str, *allowed: Status) -> Job:

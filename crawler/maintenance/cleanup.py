@@ -6,20 +6,20 @@ from datetime import datetime, timedelta
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
-from django.db.models import Q, QuerySet
 from pydantic import Field, field_validator
 
 from crawler.documents import store
-from crawler.frontier import record
 from crawler.maintenance import archive
-from crawler.models import Document
-from jobs import db, lifecycle, logs
+from crawler.models import CrawlUrl, Document
+from crawler.models.frontier import PAGE_KINDS
+from jobs import db, lifecycle
 from jobs.actions import Action, Continue, Done, Result
 from jobs.definitions.options import CommaSeparated, Options
 from jobs.execution import Context
-from jobs.models import ACTIVE, FINISHED, Job
+from jobs.models import FINISHED, Job, JobLog
 
-JOBS_AT_ONCE = 20
+ROWS_AT_ONCE = 100
+URLS_AT_ONCE = 20_000  # Large crawls go a few at a time, so that a cancel is soon noticed.
 DOCUMENTS_AT_ONCE = 100
 
 Ending = Literal["completed", "failed", "cancelled", "skipped", "all"]
@@ -59,23 +59,32 @@ class Cleanup(Action[CleanupConfig]):
                 return Continue(context.checkpoint)
         tally = context.step.tally() or "nothing is old enough"
         context.log.info(f"{'Dry run' if config.dry_run else 'Cleaned up'}: {tally}")
-        nothing = _named(Counter(jobs=0, steps=0, logs=0, urls=0), config)
-        return Done(nothing | context.step.progress | {"dry_run": config.dry_run})
+        return Done({"dry_run": config.dry_run})
 
 
-def _old_jobs(config: CleanupConfig, cutoff: datetime) -> QuerySet[Job]:
+def _next_jobs(config: CleanupConfig, cutoff: datetime, after: int) -> tuple[list[Job], int]:
+    """The old jobs among the next few ids, and the last id that this accounts for."""
     statuses = FINISHED if "all" in config.status_filter else config.status_filter
-    jobs = Job.objects.filter(parent=None, status__in=statuses, finished_at__lt=cutoff)
-    # A job that is waiting for its pre-job has yet to read how that ended.
-    return jobs.filter(Q(started_by=None) | ~Q(started_by__status__in=ACTIVE)).order_by("pk")
+    # By id alone. Given the statuses, SQLite would sort every job again for each batch.
+    rows = Job.objects.filter(pk__gt=after).order_by("pk").select_related("started_by")
+    jobs, urls = [], 0
+    for job in rows[:ROWS_AT_ONCE]:
+        after = job.pk
+        old = job.status in statuses and job.finished_at and job.finished_at < cutoff
+        # A job that is waiting for its pre-job has yet to read how that ended.
+        awaited = job.started_by and job.started_by.is_active
+        if old and not job.parent_id and not awaited:
+            jobs.append(job)
+            if (urls := urls + job.progress.get("total_urls", 0)) > URLS_AT_ONCE:
+                break
+    return jobs, after
 
 
 def _clean_jobs(context: Context[CleanupConfig], cutoff: datetime) -> bool:
     """Does one batch. False if none were left."""
     config, state = context.config, context.checkpoint
-    old = _old_jobs(config, cutoff)
-    jobs = list(old.filter(pk__gt=state.get("job", 0))[:JOBS_AT_ONCE])
-    if not jobs:
+    jobs, reached = _next_jobs(config, cutoff, state.get("job", 0))
+    if reached == state.get("job", 0):
         return False
     # After a crash, a job that is half deleted must not be archived again.
     unsaved = [job for job in jobs if job.pk > state.get("archived", 0)]
@@ -85,21 +94,16 @@ def _clean_jobs(context: Context[CleanupConfig], cutoff: datetime) -> bool:
         with context.commit():
             context.save_checkpoint(state | {"archived": unsaved[-1].pk})
             context.report(archive=name)
-    counts: Counter[str] = Counter()
-    started = time.monotonic()
-    for job in jobs:
-        sizes = {
-            "steps": job.children.count(),
-            "logs": logs.of_tree(job).count(),
-            "urls": record.urls_of(job).count(),
-        }
-        if config.dry_run or lifecycle.delete_if_finished(job):
-            counts.update(sizes, jobs=1)
-        if context.should_yield:
-            break
-    _record(context, counts, job=job.pk)
-    if not config.dry_run:
-        db.let_others_write(started)
+    ids, started = [job.pk for job in jobs], time.monotonic()
+    steps = list(Job.objects.filter(parent__in=ids).values_list("pk", flat=True))
+    counts = Counter(
+        steps=len(steps),
+        logs=JobLog.objects.filter(root__in=ids).count(),
+        urls=CrawlUrl.objects.filter(crawl__in=steps, kind__in=PAGE_KINDS).count(),
+    )
+    counts["jobs"] = len(ids) if config.dry_run else lifecycle.delete_finished(ids)
+    _record(context, counts, job=reached)
+    db.let_others_write(started)
     return True
 
 

@@ -154,6 +154,8 @@ def time_tasks(install, scratch, options):
         "export markdown again": export("markdown"),
         "backup": ["backup", scratch / "backup"],
         "reindex": action("reindex"),
+        "summarize": action("summarize", "max_documents = 5000"),
+        "database maintenance": action("database_maintenance"),
         "delete a job": ["jobs", "delete", largest_job()],
         "delete documents": ["documents", "delete", "--definition", "site0"],
         "cleanup": action("cleanup", "age_threshold_days = 0\npurge_removed_documents = true"),

@@ -37,9 +37,15 @@ def test_a_text_search_keeps_its_results_in_the_progress(serve, find):
     assert (progress["search_type"], progress["total_results"]) == ("text_search", 1)
     assert progress["places"] == [
         {
-            **{"place_id": "p1", "name": "Cafe 1", "formatted_address": "1 Pike St"},
-            **{"latitude": 47.6, "longitude": -122.3, "types": ["cafe"]},
-            **{"rating": 4.4, "user_ratings_total": 9, "price_level": 2},
+            "place_id": "p1",
+            "name": "Cafe 1",
+            "formatted_address": "1 Pike St",
+            "latitude": 47.6,
+            "longitude": -122.3,
+            "types": ["cafe"],
+            "rating": 4.4,
+            "user_ratings_total": 9,
+            "price_level": 2,
             "attribution": "Google Maps",
         }
     ]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from places import plot
 from places.geometry import Circle
 from tests.support.api import Api
+from tests.support.browser import assert_accessible
 from tests.support.providers import node
 
 NASTY = "=1+1<script>alert(1)</script>\0"
@@ -49,6 +50,21 @@ def test_downloads_need_a_sign_in_and_a_search(job, engine, client, viewer_clien
     assert client.get(f"/api/jobs/{job.pk}/places").status_code == 401
     assert viewer_client.get(f"/jobs/{job.pk}/places.xls").status_code == 400
     assert viewer_client.get(f"/jobs/{other.pk}/places.csv").status_code == 404
+
+
+def test_the_job_page_plots_and_lists_them_under_the_content_security_policy(job, tab):
+    tab.goto(f"/jobs/{job.pk}/")
+    panel = tab.get_by_role("region", name="Cafes to try")
+    north, east = (panel.locator(".dot", has_text=name).bounding_box() for name in ("Nord", "=1+1"))
+    with tab.expect_download() as download:
+        panel.get_by_role("link", name="GeoJSON").click()
+
+    assert north["y"] < east["y"] and north["x"] < east["x"]
+    assert "<script>" in panel.get_by_role("table").inner_text()
+    assert panel.locator("[href^=javascript]").count() == 0
+    assert panel.get_by_role("link", name="© OpenStreetMap contributors").is_visible()
+    assert len(json.loads(download.value.path().read_text())["features"]) == 2
+    assert_accessible(tab)
 
 
 def test_the_plot_has_north_up_and_spans_the_date_line():

@@ -35,7 +35,9 @@ def old_job(name, days=31, status="completed"):
     job = Job.objects.create(created_at=ago(days + 1), **fields)
     step = Job.objects.create(parent=job, action="crawl", **fields)
     JobLog.objects.create(job=step, root=job, level="info", message=f"{name} said é")
-    crawl = Crawl.objects.create(step=step, run=1, repeat=False)
+    crawl = Crawl.objects.create(
+        step=step, run=1, known=0, began_at=ago(days), fetching=False, settled=True
+    )
     CrawlUrl.objects.create(crawl=crawl, key=1, url="https://example.com/", depth=1)
     return job
 
@@ -74,8 +76,14 @@ def test_a_job_that_was_taken_up_again_meanwhile_stays(engine):
     job = old_job("old", status="failed")
     Job.objects.filter(pk=job.pk).update(status="paused")
 
-    assert not lifecycle.delete_if_finished(job)
+    assert lifecycle.delete_finished([job.pk]) == 0
     assert left() == {"old"}
+
+
+def test_a_job_of_an_action_that_is_no_longer_installed_goes_too(cleanup):
+    old_job("old").children.update(action="uninstalled")
+
+    assert (cleanup().status, left()) == ("completed", set())
 
 
 def test_a_dry_run_only_counts(cleanup, data_dir):
@@ -88,7 +96,7 @@ def test_a_dry_run_only_counts(cleanup, data_dir):
 
 def test_the_archive_has_each_job_once_across_slices(cleanup, data_dir, monkeypatch):
     monkeypatch.setattr("jobs.execution.SLICE_SECONDS", 0)
-    monkeypatch.setattr("crawler.maintenance.cleanup.JOBS_AT_ONCE", 2)
+    monkeypatch.setattr("crawler.maintenance.cleanup.ROWS_AT_ONCE", 3)
     for name in "abc":
         old_job(name)
     progress = cleanup(archive=True).progress
