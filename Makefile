@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint lock
+.PHONY: run test lint bench lock
 
 run: .venv/.run
 	QUAERO_DEFINITIONS_DIR="$(CURDIR)/job_definitions" $(BIN)/quaero serve
@@ -18,6 +18,14 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 	folder=$$(mktemp -d) && trap 'rm -r "$$folder"' EXIT && \
 		QUAERO_DATA_DIR=$$folder $(BIN)/python manage.py makemigrations --check --dry-run
+
+# For an idle machine. The race needs the Debian packages that its first lines name.
+bench: .venv/.dev
+	$(PYTHON) -m venv .venv/peer
+	.venv/peer/bin/pip install --quiet scrapy html-to-markdown trafilatura
+	.venv/peer/bin/python tests/benchmarks/crawl_race.py --quaero $(BIN)/quaero
+	for name in recrawl polite_hosts commands kills large_site source_tick scale; do \
+		$(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 lock:
 	$(LOCK) pyproject.toml -o requirements.txt

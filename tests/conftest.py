@@ -101,19 +101,22 @@ def postgres_template(postgres_server, tmp_path_factory):
     return name
 
 
-@pytest.fixture
-def sqlite_install(sqlite_template, tmp_path):
-    install = Install(shutil.copytree(sqlite_template, tmp_path / "data"))
+def _use(install):
     yield install
     install.close()
+    for process in install.processes:
+        print(process.output())  # Shown if the test fails.
+
+
+@pytest.fixture
+def sqlite_install(sqlite_template, tmp_path):
+    yield from _use(Install(shutil.copytree(sqlite_template, tmp_path / "data")))
 
 
 @pytest.fixture
 def postgres_install(postgres_server, postgres_template, tmp_path):
     name = _create_database(postgres_server, postgres_template)
-    install = Install(tmp_path / "data", f"{postgres_server}/{name}")
-    yield install
-    install.close()
+    yield from _use(Install(tmp_path / "data", f"{postgres_server}/{name}"))
 
 
 @pytest.fixture

@@ -1,10 +1,9 @@
 """Kills processes at random during a crawl. The tests run it short, and a benchmark long."""
 
-import os
 import random
-import signal
 import time
 from contextlib import suppress
+from itertools import pairwise
 
 import psutil
 
@@ -53,7 +52,7 @@ def check_counters(install, job):
 
 
 def kill_at_random(install, server, job_id, kills, every, seed):
-    """Kills after about `every` requests each time. Returns how long each recovery took."""
+    """Kills after about `every` requests each time. Returns how long work stood still after each."""
     chance, pauses = random.Random(seed), []
     supervisor = install.start("workers")
     running = f"SELECT 1 FROM jobs_job WHERE id = {job_id} AND status IN ('pending', 'running')"
@@ -64,20 +63,21 @@ def kill_at_random(install, server, job_id, kills, every, seed):
 
     wait_for_requests(1)
     while len(pauses) < kills and install.query(running):
-        family = supervisor.children(recursive=True)
+        family = list(filter(is_alive, supervisor.children(recursive=True)))
         victim = chance.choice([supervisor, "group", *family])
         started = time.monotonic()
         with suppress(psutil.NoSuchProcess):
             if victim == "group":
                 kill_tree(supervisor)
             else:
-                os.kill(victim.pid, signal.SIGKILL) if victim.is_running() else None
+                victim.kill()
         if victim in ("group", supervisor):
             supervisor.wait()
             wait_until(lambda family=family: not any(map(is_alive, family)), timeout=10)
             supervisor = install.start("workers")
         wait_for_requests(chance.randint(every // 2, every * 3 // 2))
-        pauses.append(time.monotonic() - started)
+        moments = [started, *sorted(r.started for r in server.requests if r.started > started)]
+        pauses.append(max((b - a for a, b in pairwise(moments)), default=0))
     return pauses
 
 

@@ -95,7 +95,6 @@ class Install:
         for process in self.processes:
             if process.poll() is None:
                 kill_tree(process)
-            print(process.output())
 
 
 def kill_tree(process):

@@ -23,8 +23,9 @@ def free_port(host="127.0.0.1"):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable=False):
         pytest.importorskip("psycopg")
+        self.durable = durable
         initdb = find("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
         self.bin = Path(initdb).parent
         self.folder = tempfile.mkdtemp(prefix="quaero-postgres-")
@@ -41,7 +42,9 @@ class Postgres:
         subprocess.run(command, user=self.user, cwd="/", check=check, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -F -N 300"
+        options = (
+            f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 300 {'' if self.durable else '-F'}"
+        )
         self._run("pg_ctl", "start", "-w", "-o", options, "-l", f"{self.folder}/log")
 
     def stop(self):
