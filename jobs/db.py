@@ -10,6 +10,10 @@ from django.utils import timezone
 
 # The database is down, locked or full: nobody's fault, and worth trying again.
 OUTAGE = (OperationalError, InterfaceError)
+_SIZE = {
+    "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
+    "postgresql": "SELECT pg_database_size(current_database())",
+}
 
 
 def now() -> datetime:
@@ -20,6 +24,13 @@ def now() -> datetime:
         cursor.execute("SELECT clock_timestamp()")
         moment: datetime = cursor.fetchone()[0]
         return moment
+
+
+def size() -> int:
+    """The database's bytes."""
+    with connection.cursor() as cursor:
+        cursor.execute(_SIZE[connection.vendor])
+        return int(cursor.fetchone()[0])
 
 
 def delete_batch(rows: QuerySet[Any], size: int = 2000) -> int:

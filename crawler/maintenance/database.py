@@ -22,10 +22,6 @@ _STATEMENTS = {
         "reindex": ["REINDEX TABLE CONCURRENTLY {}"],
     },
 }
-_SIZE = {
-    "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-    "postgresql": "SELECT pg_database_size(current_database())",
-}
 
 
 class MaintenanceConfig(Options):
@@ -44,7 +40,7 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
 
     def run(self, context: Context[MaintenanceConfig]) -> Result:
         config = context.config
-        state = context.checkpoint or {"done": 0, "bytes_before": _size()}
+        state = context.checkpoint or {"done": 0, "bytes_before": db.size()}
         if config.dry_run:
             context.log.info(f"Dry run: would {', '.join(config.operations)}")
             return Done({"bytes_before": state["bytes_before"], "dry_run": True})
@@ -57,7 +53,7 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
             started = time.monotonic()
             state["done"] += _do(*work[state["done"]])
             db.let_others_write(started)
-        sizes = {"bytes_before": state["bytes_before"], "bytes_after": _size()}
+        sizes = {"bytes_before": state["bytes_before"], "bytes_after": db.size()}
         return Done(sizes | {"operations": config.operations})
 
 
@@ -70,9 +66,3 @@ def _do(operation: str, table: str) -> bool:
         for statement in _STATEMENTS[connection.vendor][operation]:
             cursor.execute(statement.format(connection.ops.quote_name(table)))
     return True
-
-
-def _size() -> int:
-    with connection.cursor() as cursor:
-        cursor.execute(_SIZE[connection.vendor])
-        return int(cursor.fetchone()[0])

@@ -22,11 +22,7 @@ class DefinitionForm(forms.ModelForm):
 
     class Meta:
         model = JobDefinition
-        fields: list[str] = []  # The store writes the row, and needs its old text to keep.
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.initial.setdefault("toml", self.instance.toml)
+        fields = ["toml"]
 
     def clean_toml(self) -> str:
         try:
@@ -65,7 +61,7 @@ class DefinitionAdmin(Window):
         return ["run", "disable", "duplicate"] if row.enabled else ["enable", "duplicate"]
 
     def save_model(self, request: HttpRequest, obj: JobDefinition, form: Any, change: bool) -> None:
-        if form.parsed.toml != obj.toml:
+        if not change or form.parsed.toml != form.initial["toml"]:
             obj.pk = editing.save(request.user, form.parsed.toml, obj.pk or "").pk
             obj.refresh_from_db()
         for warning in form.parsed.warnings[:5]:

@@ -1,4 +1,3 @@
-import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -50,23 +49,9 @@ class JobForm(forms.ModelForm):
             raise forms.ValidationError(str(error)) from None
 
 
-class StepInline(admin.TabularInline):
-    model = Job
-    fk_name = "parent"
-    verbose_name = "step"
-    fields = ["name", "action", "status", "error", "started_at", "finished_at"]
-    ordering = ["pk"]
-
-    def has_add_permission(self, request: HttpRequest, obj: Job | None = None) -> bool:
-        return False
-
-    has_change_permission = has_delete_permission = has_add_permission
-
-
 @admin.register(Job)
 class JobAdmin(Window):
     form = JobForm
-    inlines = [StepInline]
     list_display = ["id", "name", "definition_id", "status", "trigger", "created_at"]
     list_display_links = ["id", "name"]
     list_filter = ["status"]
@@ -80,7 +65,7 @@ class JobAdmin(Window):
         "created_at",
         "started_at",
         "finished_at",
-        "counts",
+        "steps",
         "log",
     ]
 
@@ -120,9 +105,10 @@ class JobAdmin(Window):
     def text(self, job: Job) -> str:
         return as_code(job.toml)
 
-    @admin.display(description="Progress")
-    def counts(self, job: Job) -> str:
-        return as_code(json.dumps(job.progress, indent=2, ensure_ascii=False)[:5000])
+    @admin.display(description="Steps")
+    def steps(self, job: Job) -> str:
+        steps = job.children.order_by("pk")
+        return as_code("\n".join(f"{s.name}: {s.status}  {s.error or s.tally()}" for s in steps))
 
     @admin.display(description="Log")
     def log(self, job: Job) -> str:

@@ -16,7 +16,7 @@ from jobs import lifecycle, queries
 from jobs.definitions import files, store
 from jobs.definitions.parsing import parse
 from jobs.errors import NotFound, Refused
-from jobs.models import Job, JobDefinition
+from jobs.models import Job, JobDefinition, Status
 from quaero import access, controls, editing
 from quaero.dashboard.jobs import for_listing
 from quaero.dashboard.pages import download, go_back, number, paginate
@@ -114,6 +114,7 @@ def _recent_jobs(ids: list[str]) -> dict[str, list[Job]]:
     for definition_id, job_id in oldest.values_list("pk", "job"):
         wanted |= Q(definition_id=definition_id, parent=None, pk__gte=job_id or 0)
     recent = defaultdict(list)
-    for job in sorted(for_listing(Job.objects.filter(wanted)), key=lambda job: job.pk):
+    jobs = for_listing(Job.objects.filter(wanted).exclude(status=Status.DRAFT))
+    for job in sorted(jobs, key=lambda job: job.pk):
         recent[job.definition_id].append(job)
     return recent

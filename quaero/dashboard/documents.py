@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
 
 from crawler.documents import search
 from crawler.documents.export import Export
@@ -23,6 +24,7 @@ def filters_of(request: HttpRequest) -> Filters:
 
 
 @require_safe
+@vary_on_headers("HX-Target")
 def document_list(request: HttpRequest) -> HttpResponse:
     if query := request.GET.get("q", "").lstrip():
         context = _search(request, query)

@@ -87,7 +87,8 @@ def edit_draft(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def check(request: HttpRequest) -> HttpResponse:
-    return render(request, "dashboard/_verdict.html", _verdict(lambda: _parse_typed(request)))
+    context = _verdict(lambda: _parse_typed(request)) | {"draft": request.POST.get("draft")}
+    return render(request, "dashboard/_verdict.html", context)
 
 
 @require_POST

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from crawler.documents import diffs
 from crawler.frontier import record
-from crawler.models import Change, Document
+from crawler.models import Change, Document, Outcome
 from crawler.policy.identity import key_of
 from jobs import actions, lifecycle, logs, queries, registry
 from jobs.errors import Refused
@@ -55,7 +55,8 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 def urls(request: HttpRequest, pk: int) -> HttpResponse:
     job = _top(pk)
     rows = record.urls_of(job, request.GET.get("outcome", ""), request.GET.get("code", ""))
-    context: dict[str, Any] = {"page": paginate(request, rows), "groups": record.groups(job)}
+    groups = sorted(record.groups(job), key=lambda group: Outcome.values.index(group["outcome"]))
+    context: dict[str, Any] = {"page": paginate(request, rows), "groups": groups}
     if typed := request.GET.get("url", "").strip():
         context["answer"] = _explain(job, typed)
     return render(request, "dashboard/job_urls.html", frame(job, "urls") | context)
@@ -104,7 +105,7 @@ def rename(request: HttpRequest, pk: int) -> HttpResponse:
 
 def frame(job: Job, tab: str) -> dict[str, Any]:
     """What the head of every tab needs. The other tabs keep it live by polling the first."""
-    crawls = pace.crawl_configs(job)
+    crawls, changed = bool(pace.crawl_configs(job)), diffs.changes_of_job(job.pk).exists()
     return {
         "job": job,
         "tab": tab,
@@ -112,8 +113,9 @@ def frame(job: Job, tab: str) -> dict[str, Any]:
         "poll_url": "" if tab == "progress" else reverse("job", args=[job.pk]),
         "verbs": controls.offered(job),
         "pace": pace.of(job) if job.is_active else None,
-        "has_urls": bool(crawls),
-        "has_changes": bool(crawls) or diffs.changes_of_job(job.pk).exists(),
+        "has_urls": crawls,
+        "has_changes": crawls or changed,
+        "has_documents": changed or job.progress.get("unchanged"),
         "has_definition": JobDefinition.objects.filter(pk=job.definition_id).exists(),
     }
 

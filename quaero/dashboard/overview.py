@@ -1,16 +1,14 @@
 """The first screen: what runs, what is due and what needs a look."""
 
 import shutil
-from pathlib import Path
 
 from django.conf import settings
-from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from crawler.models import Document
-from jobs import attention, queries
+from jobs import attention, db, queries
 from jobs.models import ACTIVE, JobDefinition
 from jobs.queue import control
 from quaero.dashboard import chart, removals
@@ -31,21 +29,12 @@ def overview(request: HttpRequest) -> HttpResponse:
         "troubles": len(concerns) + len(held) + bool(queue["dead"]),
         "active": for_listing(active)[:SHOWN],
         "active_count": active.count(),
-        "recent": for_listing(queries.top_level().exclude(status__in=ACTIVE))[:SHOWN],
+        "recent": for_listing(queries.top_level().exclude(finished_at=None))[:SHOWN],
         "due": scheduled.order_by("next_run_at")[:SHOWN],
         "documents": Document.objects.current().count(),
         "queue": queue,
-        "database_bytes": _database_bytes(),
+        "database_bytes": db.size(),
         "free_bytes": shutil.disk_usage(settings.DATA_DIR).free,
         "chart": chart.pages_over_time(),
     }
     return render(request, "dashboard/overview.html", context)
-
-
-def _database_bytes() -> int:
-    if connection.vendor == "sqlite":
-        file = Path(connection.settings_dict["NAME"])
-        return sum(part.stat().st_size for part in file.parent.glob(f"{file.name}*"))
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_database_size(current_database())")
-        return int(cursor.fetchone()[0])

@@ -15,6 +15,7 @@ from jobs.errors import Refused
 
 T = TypeVar("T")
 PAGE_SIZE = 50
+SLOW = 0.1  # Seconds.
 
 
 def paginate(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any]:
@@ -53,6 +54,6 @@ def kept_if_slow(key: str, compute: Callable[[], T]) -> T:
     if value is None:
         started = time.monotonic()
         value = compute()
-        if time.monotonic() - started > 0.1:
+        if time.monotonic() - started > SLOW:
             cache.set(key, value, 60)
     return value

@@ -3,22 +3,26 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
-from crawler.documents import removals, store
+from crawler.documents import removals
 from crawler.models import Document
 from jobs.errors import Refused
+from jobs.models import JobDefinition
 from quaero.dashboard.documents import filters_of
 from quaero.dashboard.pages import go_back, paginate, ticked
 
 
 def held_counts(definition_id: str = "") -> list[dict[str, Any]]:
     grouped = removals.held(definition_id).values("definition_id").order_by("definition_id")
-    return [dict(row) for row in grouped.annotate(count=Count("pk"))]
+    rows = list(grouped.annotate(count=Count("pk")))
+    definitions = JobDefinition.objects.filter(pk__in=[row["definition_id"] for row in rows])
+    names = dict(definitions.values_list("pk", "name"))
+    return [{**row, "name": names.get(row["definition_id"], row["definition_id"])} for row in rows]
 
 
 @require_safe
@@ -41,9 +45,9 @@ def control(request: HttpRequest) -> HttpResponse:
     definition_id = request.POST.get("definition", "")
     match request.POST.get("verb"):
         case "delete":
-            done, count = "Deleted", store.remove(ticked(request), "Deleted by hand")
+            done, count = "Deleted", removals.delete(_chosen(request))
         case "restore":
-            done, count = "Restored", store.restore(ticked(request))
+            done, count = "Restored", removals.restore(_chosen(request))
         case "confirm" if definition_id:
             done, count = "Removed", removals.confirm(definition_id)
         case "keep" if definition_id:
@@ -52,3 +56,10 @@ def control(request: HttpRequest) -> HttpResponse:
             raise Refused("Choose delete or restore, or confirm or keep with a definition")
     messages.success(request, f"{done} {count:,} document{pluralize(count)}.")
     return go_back(request, "documents")
+
+
+def _chosen(request: HttpRequest) -> QuerySet[Document]:
+    """The ticked documents, or with `?all` those that match the filters."""
+    if "all" not in request.GET:
+        return Document.objects.filter(pk__in=ticked(request))
+    return filters_of(request).apply(Document.objects.all())

@@ -91,7 +91,7 @@ def outcome(job: Job) -> str:
     """A job's result in a few words."""
     if "total_urls" not in job.progress:
         return job.tally()
-    keys = ["added", "changed", "unchanged", "removed", "held", "failed_urls"]
+    keys = ["added", "changed", "removed", "held", "failed_urls", "unchanged"]
     counts = [(key.removesuffix("_urls"), job.progress.get(key)) for key in keys]
     return ", ".join(f"{count:,} {word}" for word, count in counts if count)
 

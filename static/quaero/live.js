@@ -7,7 +7,9 @@ let lastPoll = 0;
 // The latest copy of each region that has not been shown yet.
 const waiting = new Map();
 
-const isSame = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
+// Not `node.id`, which on a form is its field of that name.
+const idOf = (node) => node.getAttribute?.("id") ?? "";
+const isSame = (a, b) => a.nodeName === b.nodeName && idOf(a) === idOf(b);
 
 function patchAttributes(old, fresh) {
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
@@ -26,11 +28,13 @@ function patch(old, fresh) {
   }
   patchAttributes(old, fresh);
   // Moving a node would blur it, so those that stay are left where they are.
-  const wanted = new Set([...fresh.children].map((child) => child.id));
-  for (const child of [...old.children]) if (child.id && !wanted.has(child.id)) child.remove();
+  const wanted = new Set([...fresh.children].map(idOf));
+  for (const child of [...old.children]) {
+    if (idOf(child) && !wanted.has(idOf(child))) child.remove();
+  }
   const left = [...old.childNodes];
   for (const child of [...fresh.childNodes]) {
-    const limit = child.id ? -1 : left.findIndex((node) => node.id);
+    const limit = idOf(child) ? -1 : left.findIndex(idOf);
     const at = left.findIndex((node, i) => isSame(node, child) && (limit < 0 || i < limit));
     if (at < 0) {
       old.insertBefore(child, left[0] ?? null);
@@ -51,7 +55,7 @@ function update(region, fresh) {
   // A log stays at its end, unless its reader has scrolled away from there.
   const log = region.querySelector("[data-follow]");
   if (log && log.scrollHeight - log.scrollTop - log.clientHeight > 30) return false;
-  if (isBeingRead(region)) return false;
+  if (isBeingRead(region) || document.querySelector("dialog[open]")) return false;
   patch(region, fresh);
   for (const tail of region.querySelectorAll("[data-follow]")) tail.scrollTop = tail.scrollHeight;
   return true;
@@ -61,8 +65,9 @@ function showWaiting() {
   for (const [region, fresh] of waiting) if (update(region, fresh)) waiting.delete(region);
 }
 
-document.addEventListener("selectionchange", showWaiting);
-document.addEventListener("scroll", showWaiting, { capture: true, passive: true });
+for (const name of ["selectionchange", "scroll", "close"]) {
+  document.addEventListener(name, () => setTimeout(showWaiting), { capture: true, passive: true });
+}
 
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (event.target.id !== "poll") return;

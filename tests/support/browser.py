@@ -42,6 +42,7 @@ def tab(browser, live_server, engine, admin_user):
 def assert_accessible(tab):
     from axe_playwright_python.sync_playwright import Axe
 
-    found = Axe().run(tab).response["violations"]
+    # Preloading style sheets would have axe itself break the content security policy.
+    found = Axe().run(tab, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], tab.url

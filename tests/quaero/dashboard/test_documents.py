@@ -1,0 +1,120 @@
+import io
+import json
+import zipfile
+
+import pytest
+from lxml import html
+
+from crawler.documents import removals
+from crawler.models import Document
+from quaero.dashboard import markdown
+from tests.support.documents import write
+from tests.support.pages import press, text_of
+from tests.support.sites import page
+
+pytestmark = pytest.mark.usefixtures("db")
+CONTROL = "/documents/control"
+
+
+def current():
+    return sorted(Document.objects.current().values_list("title", flat=True))
+
+
+def shown(client, text):
+    reply = client.get(f"/documents/{write('shown', text).pk}/")
+    return html.fromstring(reply.text).get_element_by_id("text")
+
+
+@pytest.mark.parametrize(
+    ("query", "titles"),
+    [
+        ("q=red+fox", "fox hen"),
+        ("q=red+fle", "hen"),
+        ('q="red+fox"', "fox"),
+        ("q=red+-hen", "fox"),
+        ("q=red&tag=birds", "hen"),
+        ("q=red&definition=docs", "fox"),
+        ("tag=birds", "hen"),
+    ],
+)
+def test_searching_and_filtering(admin_client, query, titles):
+    write("fox", "A red fox.")
+    write("hen", "The red hen fled the fox.", definition="farm", tags=["birds"])
+    found = text_of(admin_client.get(f"/documents/?{query}"), ".hits a, td .name")
+    assert sorted(found.split()) == titles.split()
+
+
+def test_titles_and_snippets_stay_text(admin_client):
+    write("a", "fox <img src=x>", "<b>fox</b>")
+    reply = admin_client.get("/documents/?q=fox")
+    assert "&lt;b&gt;<mark>fox</mark>&lt;/b&gt;" in reply.text and "<img src=x" not in reply.text
+
+
+def test_the_reader_runs_nothing_and_loads_nothing(admin_client):
+    text = shown(
+        admin_client,
+        '<script>alert(1)</script>\n\n<div hx-post="/jobs/bulk" id="poll">x</div>\n\n'
+        "![a map](https://elsewhere.example/map.png) [run](javascript:alert(1)) [in](/signout)",
+    )
+    assert {element.tag for element in text.iterdescendants()} == {"p", "a"}
+    assert text.xpath(".//@href") == ["https://elsewhere.example/map.png"]
+    assert "<script>alert(1)</script>" in text.text_content()
+
+
+def test_the_reader_shows_tables_and_links_to_stored_copies(admin_client):
+    other = write("other", "Text")
+    text = shown(admin_client, f"| A |\n|--:|\n| 1<br>2 |\n\n[next]({other.url}#part)")
+    assert text.xpath(".//td/br") and not text.xpath(".//@style")
+    assert text.xpath(".//@href") == [f"/documents/{other.pk}/"]
+
+
+def test_a_long_document_is_cut_between_blocks_and_loses_nothing():
+    text = ("Some words.\n\n```\n" + "code\n\nmore\n" * 300 + "```\n\n") * 50
+    parts = markdown.parts(write("long", text))
+    assert len(parts) > 2 and "".join(parts) == text
+    assert all(part.count("```") % 2 == 0 for part in parts)
+
+
+def test_exports_keep_to_the_filters(admin_client):
+    write("fox", "A red fox.", "=1+1")
+    write("hen", "A red hen.", definition="farm")
+
+    def export(format):
+        return admin_client.get(f"/documents/export?definition=docs&format={format}").getvalue()
+
+    assert json.loads(export("jsonl"))["content_markdown"] == "A red fox."
+    assert b"'=1+1" in export("csv")
+    assert len(zipfile.ZipFile(io.BytesIO(export("zip"))).namelist()) == 1
+    assert admin_client.get("/documents/export?format=doc").status_code == 400
+
+
+def test_deleting_and_restoring(admin_client):
+    fox, _, _ = write("fox", "a"), write("owl", "b"), write("hen", "c", definition="farm")
+    assert "Tick at least one" in text_of(press(admin_client, CONTROL, "delete"))
+    press(admin_client, CONTROL, "delete", id=fox.pk)
+    assert "deleted by hand" in text_of(admin_client.get("/documents/removed"))
+    press(admin_client, f"{CONTROL}?all=1&definition=docs", "delete")
+    assert current() == ["hen"]
+    press(admin_client, CONTROL, "restore", id=fox.pk)
+    assert current() == ["fox", "hen"]
+
+
+@pytest.mark.parametrize(("verb", "left"), [("confirm", ["hen"]), ("keep", ["fox", "hen"])])
+def test_held_removals_are_settled_a_definition_at_a_time(admin_client, verb, left):
+    fox, hen = write("fox", "a"), write("hen", "b", definition="farm")
+    removals.apply({fox.pk: "HTTP 404", hen.pk: "HTTP 404"}, None, hold=True, keep=False)
+    assert "1 removal held" in text_of(admin_client.get("/"), "#attention")
+    assert "HTTP 404" in text_of(admin_client.get("/documents/held"))
+
+    press(admin_client, CONTROL, verb)
+    press(admin_client, CONTROL, verb, definition="docs")
+    assert (current(), list(removals.held())) == (left, [hen])
+
+
+def test_diffs_by_job_and_by_document(admin_client, engine, manual):
+    engine.crawl(manual.url)
+    manual.routes["/foxes"] = page("Foxes", text="The red fox hunts at dawn.")
+    job, foxes = engine.crawl(manual.url), Document.objects.get(title="Foxes")
+    for path in (f"/jobs/{job.pk}/changes", f"/documents/{foxes.pk}/versions"):
+        reply = admin_client.get(path)
+        assert (text_of(reply, "del mark"), text_of(reply, "ins mark")) == ("dusk", "dawn")
