@@ -64,9 +64,9 @@ class Consumer:
             if not self.joined:
                 self._join()
             if time.monotonic() - self.swept_at > SWEEP_EVERY:
+                self.swept_at = time.monotonic()  # First, so that a refused sweep stops no reads.
                 self._take_over()
                 self._trim()
-                self.swept_at = time.monotonic()
             self._process(self._read(">", block=BLOCK_MS))
         except redis.RedisError:
             self.joined = False  # A flush or a restart takes the group with it.
