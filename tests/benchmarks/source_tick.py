@@ -10,13 +10,35 @@ import argparse
 import statistics
 import sys
 import time
+from copy import copy
 from datetime import timedelta
+from uuid import uuid4
 
 import django
 
 import tests.environment  # noqa: F401
 
 LIMIT_MS = 100
+
+
+def add_sources(count):
+    """Copies of one real source of each priority, as adding each in turn would take minutes."""
+    from jobs.models import JobDefinition, Priority, Source
+    from jobs.sources import definition, editing
+
+    for priority in Priority.values:
+        fields = {"url": "http://127.0.0.1:9/", "name": priority, "priority": priority}
+        original = editing.create(fields, trusted=False)
+        sources, rows = [], []
+        for _ in range(count // len(Priority) - 1):
+            source, row = copy(original), copy(original.definition)
+            source.pk = uuid4()
+            row.pk = definition.id_for(source.pk)
+            source.definition = row
+            sources.append(source)
+            rows.append(row)
+        JobDefinition.objects.bulk_create(rows)
+        Source.objects.bulk_create(sources)
 
 
 def measure(label, ticks=20):
@@ -33,7 +55,8 @@ def measure(label, ticks=20):
     median = statistics.median(wall)
     print(
         f"{label:12} median {median:6.1f} ms, slowest {max(wall):6.1f} ms, "
-        f"median CPU {statistics.median(cpu):6.1f} ms"
+        f"median CPU {statistics.median(cpu):6.1f} ms",
+        flush=True,
     )
     return median
 
@@ -47,14 +70,10 @@ def main():
     from django.utils import timezone
 
     from jobs import schedules
-    from jobs.models import JobDefinition, Priority
-    from jobs.sources import editing
+    from jobs.models import JobDefinition
 
     call_command("migrate", verbosity=0)
-    for number in range(count):
-        fields = {"url": f"http://127.0.0.1:9/{number}/", "priority": Priority.values[number % 4]}
-        editing.create(fields, trusted=False)
-
+    add_sources(count)
     JobDefinition.objects.update(next_run_at=timezone.now() + timedelta(days=1))
     medians = [measure("none due")]
     JobDefinition.objects.update(next_run_at=timezone.now())
