@@ -8,7 +8,7 @@ from jobs import cron, db, lifecycle
 from jobs.errors import Refused
 from jobs.models import JobDefinition
 
-PER_TICK = 10  # So that a crowd of due definitions never holds up the rest of the tick.
+PER_TICK = 5  # So that a crowd of due definitions never holds up the rest of the tick.
 
 
 def start_due(now: datetime | None = None) -> bool:

@@ -5,9 +5,9 @@ from importlib import import_module
 from django.apps import apps
 from django.contrib import admin
 
-from quaero.admin import definitions, documents, jobs, secrets, webhooks
+from quaero.admin import definitions, documents, jobs, secrets, sources, webhooks
 
-__all__ = ["definitions", "documents", "jobs", "secrets", "webhooks"]
+__all__ = ["definitions", "documents", "jobs", "secrets", "sources", "webhooks"]
 
 admin.site.site_header = admin.site.site_title = "Quaero admin"
 admin.site.index_title = "Tables"

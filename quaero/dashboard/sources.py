@@ -11,6 +11,7 @@ from jobs.errors import Forbidden, Refused
 from jobs.models import DeadEvent, Source
 from jobs.sources import controls, editing, inbox, queries, reports, schedule
 from quaero import access
+from quaero.controls import choose
 from quaero.dashboard.pages import go_back, paginate
 from quaero.dashboard.source_form import SourceForm
 
@@ -57,9 +58,7 @@ def control(request: HttpRequest, pk: str) -> HttpResponse:
         editing.delete(source)
         messages.success(request, f"Deleted {source}. Its documents stay.")
         return redirect("sources")
-    if verb not in controls.VERBS:
-        raise Refused(f"Choose one of: {', '.join(controls.VERBS)}, delete")
-    controls.VERBS[verb](source)
+    choose(controls.VERBS, verb)(source)
     return go_back(request, "sources")
 
 

@@ -1,9 +1,11 @@
+import re
+
 import pytest
 
 from jobs.definitions import store
 from jobs.errors import Conflict
 from jobs.models import DeadEvent, JobDefinition, Source
-from jobs.sources import editing, inbox
+from jobs.sources import editing, inbox, runs
 from tests.support.browser import assert_accessible
 from tests.support.sources import SOURCE_ID, URL, created
 
@@ -88,3 +90,35 @@ def test_a_managed_definition_cannot_be_switched_off_behind_its_sources_back(db)
     source = editing.create({"url": URL}, trusted=False)
     with pytest.raises(Conflict, match="managed by a source"):
         store.set_enabled(source.definition_id, False)
+
+
+def test_the_admin_changes_sources_through_the_same_handler(admin_client):
+    base = "/admin/jobs/source/"
+    assert admin_client.get(f"{base}add/").status_code == 200
+    admin_client.post(f"{base}add/", FORM)
+    key = Source.objects.get().pk
+    assert JobDefinition.objects.get().trusted_origins == ["127.0.0.1:9"]
+    assert URL in admin_client.get(base).text
+    assert URL in admin_client.get(f"{base}{key}/change/").text
+    admin_client.post(f"{base}{key}/change/", FORM | {"name": "New", "_button": "disable"})
+    assert JobDefinition.objects.values_list("name", "enabled").get() == ("New", False)
+    admin_client.post(f"{base}{key}/delete/", {"post": "yes"})
+    assert Source.with_tombstones.get().deleted_at and not JobDefinition.objects.exists()
+
+
+def test_the_admin_replays_dead_events(admin_client):
+    inbox.set_aside("1-0", created().encode(), "The manager was down")
+    base, key = "/admin/jobs/deadevent/", DeadEvent.objects.get().pk
+    assert "SOURCE_CREATED" in admin_client.get(f"{base}{key}/change/").text
+    admin_client.post(base, {"action": "replay", "_selected_action": key})
+    assert (DeadEvent.objects.count(), Source.objects.count()) == (0, 1)
+
+
+def test_the_links_on_a_sources_page_lead_somewhere(admin_client):
+    source = editing.create({"url": URL}, trusted=False)
+    runs.run_now(source)
+    links = set(
+        re.findall(r'<a [^>]*href="(/[^"]*)"', admin_client.get(f"/sources/{source.pk}/").text)
+    )
+    assert any(source.definition_id in link for link in links)
+    assert {link for link in links if admin_client.get(link).status_code != 200} == set()
