@@ -62,7 +62,8 @@ class SourceAdmin(Window):
 @admin.register(DeadEvent)
 class DeadEventAdmin(Window):
     list_display = ["__str__", "error", "failed_at"]
-    fields = readonly_fields = ["entry_id", "failed_at", "error", "text"]
+    exclude = ["digest", "body"]
+    readonly_fields = ["entry_id", "failed_at", "error", "text"]
     ordering = ["-pk"]
     actions = ["replay"]
 
