@@ -3,7 +3,7 @@
 from django.db.models import Count, Q, QuerySet
 
 from jobs.errors import NotFound, Refused
-from jobs.models import Job, Status
+from jobs.models import FINISHED, Job, Status
 
 
 def get_job(job_id: int | str) -> Job:
@@ -24,6 +24,8 @@ def matching(jobs: QuerySet[Job], status: str, definition_id: str, search: str) 
         if unknown := statuses - set(Status.values):
             raise Refused(f"Unknown status {min(unknown)!r}; use {', '.join(Status.values)}")
         jobs = jobs.filter(status__in=statuses)
+        if statuses.isdisjoint(FINISHED):  # These are few; SQLite would walk all jobs for them.
+            jobs = jobs.filter(pk__in=Job.objects.filter(status__in=statuses).values("pk"))
     if definition_id:
         jobs = jobs.filter(definition_id=definition_id)
     if search:

@@ -16,8 +16,8 @@ from crawler.models import Change, Document, DocumentVersion
 
 CONTEXT = 2
 MOST_LINES = 1000
-# Comparisons allowed for a document's lines, and again for the words of its changed lines.
-BUDGET = 300_000
+# Comparisons allowed for a document's lines, and for the words of its changed lines.
+LINE_BUDGET, WORD_BUDGET = 300_000, 60_000
 _WORDS = re.compile(r"\w+|\s+|.")
 _SIGNS = {"same": " ", "removed": "-", "added": "+"}
 
@@ -129,8 +129,8 @@ def compare(old: str, new: str) -> Diff:
     before, after = old.splitlines(), new.splitlines()
     hunks: list[list[Line]] = []
     added = removed = 0
-    room, truncated, word_budget = MOST_LINES, False, _Budget()
-    for group in _Matcher(before, after, _Budget()).get_grouped_opcodes(CONTEXT):
+    room, truncated, word_budget = MOST_LINES, False, _Budget(WORD_BUDGET)
+    for group in _Matcher(before, after, _Budget(LINE_BUDGET)).get_grouped_opcodes(CONTEXT):
         lines: list[Line] = []
         for tag, i, j, k, m in group:
             if tag == "equal":
@@ -163,22 +163,25 @@ def _whole(kind: str, lines: Sequence[str]) -> list[Line]:
 
 
 def _by_word(old: str, new: str, budget: "_Budget") -> list[Line]:
-    if budget.spend(len(old) + len(new)):
+    # Marking the words helps only where the line is still recognisable.
+    if budget.spend(len(old) + len(new)) and _are_alike(set(old.split()), set(new.split())):
         before, after = _WORDS.findall(old), _WORDS.findall(new)
         edits = _Matcher(before, after, budget).get_opcodes()
         removed = [
             Piece("".join(before[i:j]), tag != "equal") for tag, i, j, _, _ in edits if i < j
         ]
         added = [Piece("".join(after[k:m]), tag != "equal") for tag, _, _, k, m in edits if k < m]
-        # Marking the words helps only where the line is still recognisable.
-        if 3 * sum(len(text) for text, changed in added if not changed) > len(new):
-            return [Line("removed", removed), Line("added", added)]
+        return [Line("removed", removed), Line("added", added)]
     return _whole("removed", [old]) + _whole("added", [new])
+
+
+def _are_alike(old: set[str], new: set[str]) -> bool:
+    return 2 * len(old & new) >= min(len(old), len(new))
 
 
 @dataclass
 class _Budget:
-    left: int = BUDGET
+    left: int
 
     def spend(self, cost: int) -> bool:
         if cost > self.left:

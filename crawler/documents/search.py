@@ -55,8 +55,7 @@ def search(
     query, filters = syntax.parse(text, typing=typing), filters or Filters()
     if query.source_type:
         filters = replace(filters, source_type=query.source_type)
-    # The index holds only current documents.
-    within = None if filters == Filters() else filters.apply(Document.objects.all())
+    within = None if filters == Filters() else filters.current()
     if not query.groups:
         return Results([], 0)
     ids, capped = ranking.rank(query, within)

@@ -239,7 +239,33 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="document",
             index=models.Index(
-                fields=["removed_at", "changed_at"], name="crawler_doc_removed_68d6bc_idx"
+                condition=models.Q(("removed_at", None)),
+                fields=["changed_at"],
+                name="document_changed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(
+                condition=models.Q(("removed_at", None)),
+                fields=["definition_id", "id"],
+                name="document_site",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(
+                condition=models.Q(("removed_at", None)),
+                fields=["source_type", "id"],
+                name="document_source",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="document",
+            index=models.Index(
+                condition=models.Q(("removed_at__isnull", False)),
+                fields=["removed_at"],
+                name="document_removed",
             ),
         ),
         migrations.AddIndex(

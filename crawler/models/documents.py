@@ -4,6 +4,8 @@ from typing import Any, Self
 from django.db import models
 from django.db.models import Q
 
+_CURRENT = Q(removed_at=None)
+
 
 class DocumentQuerySet(models.QuerySet["Document"]):
     def current(self) -> Self:
@@ -11,8 +13,7 @@ class DocumentQuerySet(models.QuerySet["Document"]):
         return self.filter(removed_at=None)
 
     def current_among(self, ids: Iterable[int]) -> Self:
-        # Given `removed_at IS NULL`, SQLite would walk every current document to find these few.
-        return self.filter(pk__in=ids).exclude(removed_at__isnull=False)
+        return self.current().filter(pk__in=ids)
 
     def with_content(self) -> Self:
         return self.select_related("content").defer("content__links")
@@ -68,7 +69,15 @@ class Document(models.Model):
         ]
         indexes = [
             models.Index(fields=["definition_id", "text_hash"]),
-            models.Index(fields=["removed_at", "changed_at"]),
+            # None starts with `removed_at`: SQLite would take "is null" for a rare value.
+            models.Index(fields=["changed_at"], condition=_CURRENT, name="document_changed"),
+            models.Index(fields=["definition_id", "id"], condition=_CURRENT, name="document_site"),
+            models.Index(fields=["source_type", "id"], condition=_CURRENT, name="document_source"),
+            models.Index(
+                fields=["removed_at"],
+                condition=Q(removed_at__isnull=False),
+                name="document_removed",
+            ),
             models.Index(fields=["definition_id"], condition=Q(held=True), name="document_held"),
         ]
 

@@ -398,6 +398,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="job",
+            index=models.Index(fields=["parent", "status"], name="jobs_job_parent__9011bb_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
             index=models.Index(
                 fields=["definition_id", "parent", "id"], name="jobs_job_definit_0742fd_idx"
             ),

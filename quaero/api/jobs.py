@@ -75,7 +75,9 @@ class UrlList(Page):
 @router.get("/jobs", response=replies.Jobs | replies.Groups)
 def list_jobs(request: HttpRequest, asked: Query[JobList]) -> dict[str, Any]:
     jobs = asked.jobs()
-    page, envelope = asked.of(jobs.defer("toml", "checkpoint")), asked.envelope(jobs.count())
+    page = asked.of(jobs.defer("toml", "checkpoint"))
+    is_all = not asked.offset and len(page) < asked.limit
+    envelope = asked.envelope(len(page) if is_all else jobs.count())
     if not asked.grouped:
         return {"jobs": job_json.many(page)} | envelope
     groups: dict[int, Any] = {j["id"]: {"parent": j, "children": []} for j in job_json.many(page)}

@@ -1,3 +1,4 @@
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -39,6 +40,11 @@ errors.install(api)
 
 @api.get("/openapi.json", include_in_schema=False)
 def openapi(request: HttpRequest) -> Any:
+    return schema()
+
+
+@cache
+def schema() -> dict[str, Any]:
     return api.get_openapi_schema(path_prefix="/api/")
 
 

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from quaero import tokens
-from quaero.api.urls import api as ninja_api
+from quaero.api.urls import schema as api_schema
 from quaero.models import Token
 from tests.support.api import Api
 
@@ -12,7 +12,7 @@ pytestmark = pytest.mark.django_db
 
 ROUTES = [
     (method.upper(), re.sub(r"\{\w+\}", "1", path))
-    for path, methods in ninja_api.get_openapi_schema(path_prefix="/api/")["paths"].items()
+    for path, methods in api_schema()["paths"].items()
     for method in methods
 ]
 WRITES = [(method, path) for method, path in ROUTES if method != "GET"]

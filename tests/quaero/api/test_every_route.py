@@ -15,10 +15,10 @@ from jobs import lifecycle
 from jobs.definitions import store
 from jobs.definitions.parsing import parse_data
 from jobs.models import Job
-from quaero.api.urls import api as ninja_api
+from quaero.api.urls import schema as api_schema
 from tests.support.documents import write
 
-SCHEMA = ninja_api.get_openapi_schema(path_prefix="/api/")
+SCHEMA = api_schema()
 
 
 def add_rows(number):
