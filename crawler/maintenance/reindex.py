@@ -22,20 +22,22 @@ class Reindex(Action[ReindexConfig]):
     config_model = ReindexConfig
 
     def run(self, context: Context[ReindexConfig]) -> Result:
-        documents = Document.objects.current().order_by("pk")
+        documents = Document.objects.current()
         if context.config.dry_run:
             return Done({"documents_to_reindex": documents.count(), "dry_run": True})
         while not context.should_yield:
             started = time.monotonic()
             with context.commit():
-                left = documents.filter(pk__gt=context.checkpoint.get("after", 0))
+                # By id alone, or SQLite sorts every current document again for each batch.
+                left = Document.objects.filter(pk__gt=context.checkpoint.get("after", 0))
                 # Locked before their text is read, so that a crawl's newer text is never undone.
-                ids = list(left.select_for_update().values_list("pk", flat=True)[:BATCH])
+                ids = list(left.order_by("pk").select_for_update().values_list("pk", flat=True)[:BATCH])
                 index.drop(ids)
+                total = context.step.progress.get("documents_reindexed", 0)
                 for document in documents.filter(pk__in=ids).with_content().iterator(5):
+                    total += 1
                     text = plain_text(document.content_markdown)
                     index.add([(document.pk, document.title, text)])
-                total = context.step.progress.get("documents_reindexed", 0) + len(ids)
                 if ids:
                     context.save_checkpoint({"after": ids[-1]})
                 context.report(documents_reindexed=total)

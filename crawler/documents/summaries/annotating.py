@@ -2,7 +2,10 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
+
+from django.db.models import QuerySet
 
 from crawler.documents import store
 from crawler.documents.summaries import selection, summarizers, words
@@ -17,6 +20,7 @@ from jobs.execution import Context
 from jobs.outbound.gate import Limits
 
 COMMIT_SECONDS = 0.3
+IDS_AT_ONCE = 20_000
 # Failures in a row that stop a step: while no summary has worked, and once one has.
 PATIENCE_AT_FIRST, PATIENCE = 5, 50
 NO_DOCUMENTS = "No documents matched"
@@ -44,19 +48,27 @@ class Pass:
         notes: list[str] = []
         documents = selection.select(self.context.step, self.config, notes)
         committed = time.monotonic()
-        while batch := list(documents.filter(pk__gt=self.after)[: self.config.batch_size]):
-            for document in batch:
-                if 0 < self.config.max_documents <= self.counts[self.worked]:
-                    return self.finish([*notes, "Stopped at max_documents"])
-                self.counts[self.visit(document)] += 1
-                self.after = document.pk
-                if self.context.should_yield:
-                    self.commit()
-                    return Continue(self.context.checkpoint)
-                if self.is_worth_a_commit(committed):
-                    self.commit()
-                    committed = time.monotonic()
+        for document in self.remaining(documents):
+            if 0 < self.config.max_documents <= self.counts[self.worked]:
+                return self.finish([*notes, "Stopped at max_documents"])
+            self.counts[self.visit(document)] += 1
+            self.after = document.pk
+            if self.context.should_yield:
+                self.commit()
+                return Continue(self.context.checkpoint)
+            if self.is_worth_a_commit(committed):
+                self.commit()
+                committed = time.monotonic()
         return self.finish(notes if self.counts else [NO_DOCUMENTS])
+
+    def remaining(self, documents: QuerySet[Document]) -> Iterator[Document]:
+        # Many ids at a time, since the database filters and sorts them all for each listing.
+        ids, size = documents.values_list("pk", flat=True), self.config.batch_size
+        while listed := list(ids.filter(pk__gt=self.after)[:IDS_AT_ONCE]):
+            for start in range(0, len(listed), size):
+                batch = listed[start : start + size]
+                yield from Document.objects.current().filter(pk__in=batch).order_by("pk")
+            self.after = listed[-1]
 
     def finish(self, notes: list[str]) -> Result:
         self.commit()

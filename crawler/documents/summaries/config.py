@@ -37,7 +37,7 @@ class Selection(Options):
     max_documents: int = Field(0, ge=0)
     """The most to work on in one run, not counting those skipped. 0 is no limit."""
     batch_size: int = Field(100, ge=1, le=1000)
-    """How many documents are listed at a time."""
+    """How many documents are read at a time."""
     skip_empty_content: bool = True
     """If false, a document with no text is judged by its title."""
 
