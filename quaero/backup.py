@@ -11,6 +11,7 @@ import tomlkit
 from django.conf import settings
 from django.db import connection
 
+from jobs import disk
 from jobs.errors import Conflict, Refused
 from jobs.models import Cluster
 
@@ -37,9 +38,9 @@ def create(target: Path) -> None:
             _copy_database(draft / "quaero.sqlite3")
             for path in (*draft.rglob("*"), draft):
                 path.chmod(0o700 if path.is_dir() else 0o600)
-                _flush(path)
+                disk.flush(path)
             draft.rename(target)
-        _flush(target.parent)
+        disk.flush(target.parent)
     except (OSError, sqlite3.Error) as error:
         raise Refused(f"Cannot back up to {target}: {error}") from None
 
@@ -80,11 +81,3 @@ def _copy_definitions(folder: Path) -> None:
         copy = folder / path.relative_to(original)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -13,7 +13,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
 
 from crawler.frontier import record
-from jobs import logs
+from jobs import disk, logs
 from jobs.errors import Refused
 from jobs.models import Job
 
@@ -39,7 +39,7 @@ def append(path: Path, jobs: Iterable[Job]) -> None:
                 file.writelines(piece.encode() for piece in _line(job))
             file.flush()
             os.fsync(file.fileno())
-        _sync(path.parent)
+        disk.flush(path.parent)
     except OSError as error:
         raise Refused(f"Cannot write the archive {path}: {error.strerror}") from None
 
@@ -71,12 +71,3 @@ def _line(job: Job) -> Iterator[str]:
 
 def _dump(value: dict[str, Any]) -> str:
     return json.dumps(value, cls=DjangoJSONEncoder)
-
-
-def _sync(folder: Path) -> None:
-    """A new file's name is safe only once its folder is."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
