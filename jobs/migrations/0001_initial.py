@@ -398,6 +398,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="job",
+            index=models.Index(fields=["parent", "created_at"], name="jobs_job_parent__5ba0c2_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
             index=models.Index(fields=["parent", "status"], name="jobs_job_parent__9011bb_idx"),
         ),
         migrations.AddIndex(

@@ -67,6 +67,7 @@ class Job(models.Model):
         ]
         indexes = [
             models.Index(fields=["status", "parent"]),
+            models.Index(fields=["parent", "created_at"]),
             models.Index(fields=["parent", "status"]),
             models.Index(fields=["definition_id", "parent", "id"]),
             models.Index(fields=["id"], condition=Q(queued=True), name="job_queued"),

@@ -114,7 +114,7 @@ def _recent_jobs(ids: list[str]) -> dict[str, list[Job]]:
     for definition_id, job_id in oldest.values_list("pk", "job"):
         wanted |= Q(definition_id=definition_id, parent=None, pk__gte=job_id or 0)
     recent = defaultdict(list)
-    jobs = for_listing(Job.objects.filter(wanted).exclude(status=Status.DRAFT))
-    for job in sorted(jobs, key=lambda job: job.pk):
+    jobs = Job.objects.filter(wanted).exclude(status=Status.DRAFT)
+    for job in sorted(jobs.only("definition_id", "status", "finished_at"), key=lambda job: job.pk):
         recent[job.definition_id].append(job)
     return recent

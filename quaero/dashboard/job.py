@@ -22,10 +22,10 @@ from jobs.models import Job, JobDefinition, JobLog, Status
 from jobs.text import printable
 from quaero import controls
 from quaero.dashboard import pace, removals
-from quaero.dashboard.pages import download, go_back, number, paginate
+from quaero.dashboard.pages import PAGE_SIZE, download, go_back, number, paginate
 
 LOG_LINES = 200
-DIFFS_A_PAGE = 20
+DIFFS_A_PAGE = 10
 
 
 @require_safe
@@ -68,7 +68,7 @@ def changes(request: HttpRequest, pk: int) -> HttpResponse:
     rows = diffs.changes_of_job(job.pk)
     if kind := request.GET.get("kind"):
         rows = rows.filter(kind=kind)
-    page = paginate(request, rows, DIFFS_A_PAGE)
+    page = paginate(request, rows, PAGE_SIZE if kind in ("added", "removed") else DIFFS_A_PAGE)
     context = {"page": page, "entries": diffs.explain(page), "kinds": Change.Kind.values}
     return render(request, "dashboard/job_changes.html", frame(job, "changes") | context)
 

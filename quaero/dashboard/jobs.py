@@ -18,7 +18,9 @@ def for_listing(jobs: QuerySet[Job]) -> QuerySet[Job]:
 @require_safe
 def job_list(request: HttpRequest) -> HttpResponse:
     counts = queries.status_counts(_matching(request, status=""))
-    page = paginate(request, for_listing(_matching(request, request.GET.get("status", ""))))
+    status = request.GET.get("status", "")
+    count = sum(n for name, n in counts.items() if name in status.lower() or not status.strip(", "))
+    page = paginate(request, for_listing(_matching(request, status)), count=count)
     context = {
         "poll": 3,
         "page": page,

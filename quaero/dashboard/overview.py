@@ -27,7 +27,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "concerns": concerns,
         "held": held,
         "troubles": len(concerns) + len(held) + bool(queue["dead"]),
-        "active": for_listing(active)[:SHOWN],
+        "active": for_listing(active).order_by("-priority", "-pk")[:SHOWN],
         "active_count": active.count(),
         "recent": for_listing(queries.top_level().exclude(finished_at=None))[:SHOWN],
         "due": scheduled.order_by("next_run_at")[:SHOWN],

@@ -18,9 +18,14 @@ PAGE_SIZE = 50
 SLOW = 0.1  # Seconds.
 
 
-def paginate(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any]:
+def paginate(
+    request: HttpRequest, rows: Any, size: int = PAGE_SIZE, count: int | None = None
+) -> Page[Any]:
     """The page that `?page=` names. Pass it to `dashboard/_paging.html` as `page`."""
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+    paginator = Paginator(rows, size)
+    if count is not None:  # The caller has counted them already.
+        paginator.count = count
+    return paginator.get_page(request.GET.get("page"))
 
 
 def go_back(request: HttpRequest, default: str = "/") -> HttpResponse:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from html import escape
 from typing import Any
 
 from django import template
 from django.templatetags.static import static
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 
 from jobs import cron, queries
 from jobs.models import Job
@@ -54,8 +56,8 @@ def badge(status: str) -> str:
 @register.filter
 def marked(pieces: Iterable[tuple[str, bool]]) -> str:
     """Text in pieces, as search and diffs give it, with the flagged ones highlighted."""
-    parts = (format_html("<mark>{}</mark>", text) if flag else text for text, flag in pieces)
-    return format_html_join("", "{}", ((part,) for part in parts))
+    parts = (f"<mark>{escape(text)}</mark>" if flag else escape(text) for text, flag in pieces)
+    return mark_safe("".join(parts))
 
 
 @register.filter
@@ -94,6 +96,14 @@ def outcome(job: Job) -> str:
     keys = ["added", "changed", "removed", "held", "failed_urls", "unchanged"]
     counts = [(key.removesuffix("_urls"), job.progress.get(key)) for key in keys]
     return ", ".join(f"{count:,} {word}" for word, count in counts if count)
+
+
+@register.filter
+def strip(jobs: list[Job]) -> str:
+    """A mark for each job, for the pointer. The keyboard gets the link beneath them."""
+    mark = '<a class="{0}" href="/jobs/{1}/" title="Job {1}: {0}" tabindex="-1"></a>'
+    marks = format_html_join("", mark, ((job.status, job.pk) for job in jobs))
+    return format_html('<div class="strip" aria-hidden="true">{}</div>', marks)
 
 
 @register.simple_tag
