@@ -31,7 +31,9 @@ class Reindex(Action[ReindexConfig]):
                 # By id alone, or SQLite sorts every current document again for each batch.
                 left = Document.objects.filter(pk__gt=context.checkpoint.get("after", 0))
                 # Locked before their text is read, so that a crawl's newer text is never undone.
-                ids = list(left.order_by("pk").select_for_update().values_list("pk", flat=True)[:BATCH])
+                ids = list(
+                    left.order_by("pk").select_for_update().values_list("pk", flat=True)[:BATCH]
+                )
                 index.drop(ids)
                 total = context.step.progress.get("documents_reindexed", 0)
                 for document in documents.filter(pk__in=ids).with_content().iterator(5):

@@ -121,6 +121,9 @@ def find(search: Search, client: Client) -> None:
     for element in _ask(client, f"[out:json][timeout:{QUERY_SECONDS}];({union});out center;"):
         if wanted.matches(element) and element.mentions(keywords):
             search.offer(element.as_place())
+    if not search.places and wanted.qualifiers:
+        words = " ".join(wanted.qualifiers)
+        search.notes.append(f"On OpenStreetMap, {words!r} must be in a place's name or cuisine")
     search.places = dict(sorted(search.places.items(), key=lambda item: item[1]["distance_m"]))
 
 

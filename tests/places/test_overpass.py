@@ -58,6 +58,14 @@ def test_words_and_types_become_tags(osm, find, config, expected):
     assert names(find(**config)) == expected
 
 
+def test_no_match_is_a_success_that_explains_how_words_are_read(osm, find):
+    osm(node(1, "Uno"))
+    job = find(search_query="best cafes")
+
+    assert names(job) == []
+    assert "'best' must be in a place's name" in job.progress["notes"][0]
+
+
 @pytest.mark.parametrize("name", ["seattle-coffee-shops-places", "nearby-restaurants-places"])
 def test_the_shipped_searches_need_no_key(osm, engine, name):
     osm(node(1, "A", 0.009, -0.04), node(2, "B", 0.009, -0.04, amenity="restaurant"))
