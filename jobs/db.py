@@ -26,6 +26,13 @@ def now() -> datetime:
         return moment
 
 
+def take_turn(name: str) -> None:
+    """Waits for other transactions that took this name to end. SQLite has one writer anyway."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+
+
 def size() -> int:
     """The database's bytes."""
     with connection.cursor() as cursor:

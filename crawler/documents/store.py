@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from crawler.documents import index
 from crawler.documents.text import plain_text
@@ -19,7 +19,6 @@ from jobs.text import storable
 ADDED, CHANGED, REMOVED = Change.Kind.ADDED, Change.Kind.CHANGED, Change.Kind.REMOVED
 UNCHANGED = "unchanged"
 VERSIONS_KEPT = 5
-FEED_LOCK = 0x51756166
 _PRESENT: dict[str, Any] = {"removed_at": None, "gone": False, "held": False, "removal_reason": ""}
 
 
@@ -191,10 +190,7 @@ def _keep_version(document: Document, job_id: int, now: datetime) -> None:
 def _announce(changes: Sequence[tuple[str, Document]], job_id: int | None) -> None:
     if not changes:
         return
-    if connection.vendor == "postgresql":
-        # Held to the commit, so that ids are in commit order. SQLite has one writer anyway.
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [FEED_LOCK])
+    db.take_turn("change feed")  # So that ids are in commit order.
     shared = {"job_id": job_id, "nonce": secrets.token_hex(4), "created_at": db.now()}
     Change.objects.bulk_create(
         Change(kind=kind, document_id=d.pk, definition_id=d.definition_id, url=d.url, **shared)

@@ -3,9 +3,10 @@
 Each phase runs in a transaction, and returns True if it is to run again.
 """
 
+from collections import Counter
 from collections.abc import Callable
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from crawler.frontier import discovery, duplicates, evidence, rewrites
 from crawler.frontier.discovery import Link
@@ -15,7 +16,7 @@ from crawler.models import CrawlUrl, Kind, Outcome
 MOST_RECHECKS = 200
 BATCH = 5000
 # A start page that was skipped for one of these was still read.
-READ = ("duplicate", "noindex", "follow_only", "empty", "trap")
+READ = ("duplicate", "noindex", "follow_only", "empty", "trap", "listing")
 HINTS = {
     "folder": 'outside its folder; set scope = "host" (--scope host) to follow them',
     "offsite": "on other sites; list those in allowed_hosts to follow them",
@@ -67,9 +68,9 @@ def reopen_duplicates(ledger: Ledger) -> bool:
     if not ledger.crawl.known or ledger.limit_reached():
         return False
     rows = ledger.rows.filter(outcome=Outcome.SKIPPED, code="duplicate")
-    for batch in discovery.batches(list(rows.values_list("pk", "url", "notes")), 500):
-        standing = duplicates.standing_documents(ledger, [notes["text"] for *_, notes in batch])
-        orphans = {pk: url for pk, url, notes in batch if not standing[notes["text"]]}
+    for batch in discovery.batches(list(rows.only("notes")), 500):
+        standing = duplicates.standing_documents(ledger, [row.note("text") for row in batch])
+        orphans = [row.pk for row in batch if not standing[row.note("text")]]
         if orphans:
             ledger.reopen(rows.filter(pk__in=orphans), notes=None)
             ledger.crawl.fetching = True
@@ -126,9 +127,13 @@ def finish(ledger: Ledger) -> None:
 
 
 def _explain_skipped_links(ledger: Ledger) -> None:
-    starts = ledger.rows.filter(kind=Kind.START).values_list("url", flat=True)
-    links = ledger.rows.filter(depth=2, kind=Kind.PAGE, found_on__in=list(starts))
-    codes = dict(links.values_list("code").annotate(Count("pk")).order_by())
+    starts = dict(ledger.rows.filter(kind=Kind.START).values_list("pk", "url"))
+    # Their links were added soon after them, which spares reading every row.
+    early = CrawlUrl.objects.filter(pk__range=(min(starts), max(starts) + 50_000))
+    links = early.filter(depth=2, kind=Kind.PAGE, found_on__in=starts.values())
+    codes = Counter(
+        code for pk, code in links.values_list("crawl", "code") if pk == ledger.crawl.pk
+    )
     total = sum(codes.values())
     skipped = {code: count for code, count in codes.items() if code in HINTS}
     if sum(skipped.values()) * 2 > total:
@@ -142,7 +147,6 @@ def _row_of_document(ledger: Ledger) -> QuerySet[CrawlUrl]:
 
 
 Phase = Callable[[Ledger], bool]
-# Before removals, which alone need more than one transaction's worth of thought.
 BEFORE_REMOVALS: list[Phase] = [
     ask_for_unlinked,
     refuse_notices,

@@ -8,7 +8,7 @@ from crawler.frontier.discovery import Link
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.reading import Reading
 from crawler.models import Content, CrawlUrl, Kind, Outcome
-from crawler.policy import robots, scope, traps
+from crawler.policy import robots, traps
 from jobs.outbound.urls import MAX_LENGTH, origin_of
 
 MAX_NESTING = 4
@@ -172,7 +172,8 @@ def _check_for_trap(ledger: Ledger, reading: Reading) -> None:
 
 def _read_start_page(ledger: Ledger, reading: Reading) -> None:
     row, config = reading.row, ledger.plan.config
-    discovery.add_folder(ledger, scope.folder_of(row.url, reading.links))
+    discovery.add_folder(ledger, reading.folder)
+    discovery.add_listings(ledger, reading.sitemaps, Kind.SITEMAP, row.url)
     if config.feeds is not False and config.depth_limit != 1:
         discovery.add_listings(ledger, reading.feeds[:10], Kind.FEED, row.url)
 

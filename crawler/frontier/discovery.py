@@ -127,6 +127,8 @@ def add_listings(
 ) -> None:
     """Sitemaps and feeds. One that the definition does not name must be on the crawl's site."""
     allowed = [url for url in urls if not found_on or ledger.rules.scope.is_on_site(url)]
+    if not allowed:
+        return
     by_key = {short_hash(f"listing {url}"): url for url in allowed if len(url) <= MAX_LENGTH}
     by_key = dict(islice(by_key.items(), MAX_LISTINGS + 1))
     for key in ledger.rows.filter(key__in=by_key).values_list("key", flat=True):

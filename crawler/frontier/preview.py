@@ -102,7 +102,7 @@ class Preview:
         if reading.redirect and reading.outcome != Outcome.FAILED:
             self._add(reading.redirect, row.depth, row.url, row.kind)
         elif row.kind == Kind.START:
-            self.rules.scope.folders += (scope.folder_of(row.url, reading.links),)
+            self.rules.scope.folders += (reading.folder,)
         for link in reading.links if self.rules.config.follow_links else []:
             self._add(link, row.depth + 1, row.url)
 

@@ -9,10 +9,11 @@ from crawler import extract
 from crawler.documents.store import Draft
 from crawler.frontier.rules import Rules
 from crawler.models import CrawlUrl, Document, Kind, Outcome
-from crawler.policy import impostors, link_rules, listings, robots, traps
+from crawler.policy import impostors, link_rules, listings, robots, scope, traps
 from crawler.policy.identity import identity
 from jobs.outbound.errors import RequestFailed
 from jobs.outbound.transport import Response, gunzip
+from jobs.outbound.urls import origin_of
 from jobs.text import storable
 
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -54,6 +55,12 @@ class Reading:
         self.outcome, self.code, self.reason, self.draft = Outcome.FAILED, code, reason, None
         self.retryable = retryable
         return self
+
+    @property
+    def folder(self) -> str:
+        """What a start page adds to the scope. A sitemap or feed speaks for its whole site."""
+        url = f"{origin_of(self.row.url)}/" if self.code == "listing" else self.row.url
+        return scope.folder_of(url, self.links)
 
     def refuse_other_site(self, rules: Rules) -> bool:
         """For a start URL's redirect. Following it would crawl a site that nobody named."""
@@ -163,6 +170,10 @@ def _read_unchanged(reading: Reading, stored: Document, response: Response) -> R
 def _read_page(reading: Reading, response: Response, rules: Rules) -> Reading:
     row, config = reading.row, rules.config
     content_type = response.headers.get("Content-Type", "")
+    if row.kind == Kind.START and listings.is_listing_type(content_type):
+        _read_listing(reading, response.body)
+        if reading.links or reading.sitemaps:
+            return reading.skip("listing", "A sitemap or feed: the pages that it lists are crawled")
     if not extract.is_readable(content_type):
         return reading.skip("not_document", f"Not a document: {content_type.split(';')[0][:100]}")
     if response.status not in (200, 203):

@@ -64,12 +64,8 @@ def _keep_cookies(ledger: Ledger, reading: Reading, *, is_loop: bool) -> bool:
         turned_away = ledger.rows.filter(
             outcome=Outcome.SKIPPED, code="redirect", kind__in=PAGE_KINDS
         )
-        targets = turned_away.values_list("pk", "key", "notes")
-        again = [
-            pk
-            for pk, key, notes in targets
-            if notes["target"] in gate and not (is_loop and key in gate)
-        ]
+        rows = turned_away.exclude(key__in=gate) if is_loop else turned_away
+        again = [row.pk for row in rows.only("notes") if row.note("target") in gate]
         ledger.reopen(turned_away.filter(pk__in=again))
     if cookies != site.cookies:
         site.cookies = cookies

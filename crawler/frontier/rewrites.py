@@ -12,7 +12,7 @@ from crawler.documents.store import Draft
 from crawler.documents.text import plain_text
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.reading import Reading
-from crawler.models import Document, Outcome
+from crawler.models import Crawl, Document, Outcome
 from crawler.policy import impostors
 
 HELD = "rewritten"
@@ -51,6 +51,22 @@ def refuse_notices(ledger: Ledger) -> None:
             ids = [pk for pk, other, _ in rows if other == notice]
             ledger.move(held.filter(pk__in=ids), Outcome.FAILED, "notice", reason, notes=None)
             ledger.note(reason)
+
+
+def drop_doubtful(ledger: Ledger) -> None:
+    """Of the crawls that end early, only one that timed out writes what it held.
+
+    Otherwise a site too large for its timeout would never be updated. Nor may it overwrite what a
+    later run has stored.
+    """
+    timed_out = ledger.job.seconds_left is not None and ledger.job.seconds_left <= 0
+    later = Crawl.objects.filter(
+        step__definition_id=ledger.step.definition_id, pk__gt=ledger.crawl.pk
+    )
+    if not timed_out or later.exists():
+        held = ledger.rows.filter(outcome=Outcome.STORED, code=HELD)
+        reason = "The crawl ended before this rewrite could be trusted, so its document is kept"
+        ledger.move(held, Outcome.FAILED, "unconfirmed", reason, notes=None)
 
 
 def write_held(ledger: Ledger) -> bool:

@@ -67,7 +67,8 @@ class Rules:
         timeout = self.config.request_timeout.total_seconds()
         request = Request(row.url, headers=headers, trusted=trusted, timeout=timeout)
         if row.is_page:
-            request.max_size, request.wants_body = self.config.max_page_size, _is_a_document
+            request.max_size = self.config.max_page_size
+            request.wants_body = _can_start if row.kind == Kind.START else _is_a_document
         else:
             request.truncate = row.kind == Kind.ROBOTS
             request.max_size = robots.MAX_SIZE if request.truncate else listings.MAX_SIZE
@@ -86,3 +87,8 @@ class Rules:
 
 def _is_a_document(status: int, headers: HTTPHeaderDict) -> bool:
     return status in (200, 203) and extract.is_readable(headers.get("Content-Type", ""))
+
+
+def _can_start(status: int, headers: HTTPHeaderDict) -> bool:
+    is_listing = status == 200 and listings.is_listing_type(headers.get("Content-Type", ""))
+    return is_listing or _is_a_document(status, headers)

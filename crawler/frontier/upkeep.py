@@ -37,11 +37,12 @@ def keep_fetching() -> None:
 
 
 def settle_ended() -> bool:
-    """A crawl that was cut short still keeps the pages that it read."""
+    """Deals with the rewrites that a crawl was still holding when it was cut short."""
     ended = Crawl.objects.filter(settled=False, step__status__in=FINISHED)
     for crawl in ended.select_related("step")[:5]:
         with suppress(NotFound, Crawl.DoesNotExist), _ledger(crawl.step) as ledger:
             if ledger.step.is_finished:
+                rewrites.drop_doubtful(ledger)
                 rewrites.refuse_notices(ledger)
                 if not rewrites.write_held(ledger):
                     closing.finish(ledger)
@@ -73,7 +74,9 @@ def prune() -> bool:
     definitions = list(crowded[:20])
     for definition_id in definitions:
         crawls = finished.filter(step__definition_id=definition_id)
-        jobs = sorted(set(crawls.values_list("step__parent", flat=True)))
+        jobs = list(
+            crawls.order_by("step__parent").values_list("step__parent", flat=True).distinct()
+        )
         for crawl in crawls.filter(step__parent__in=jobs[:-JOBS_KEPT][:20]):
             if db.delete_batch(crawl.urls.all(), 5000) == 5000:
                 return True

@@ -334,6 +334,20 @@ class Migration(migrations.Migration):
                 condition=models.Q(("code", "dead")), fields=["id"], name="url_dead"
             ),
         ),
+        migrations.AddIndex(
+            model_name="crawlurl",
+            index=models.Index(
+                condition=models.Q(("kind", "start")), fields=["crawl", "kind"], name="url_start"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="crawlurl",
+            index=models.Index(
+                condition=models.Q(("kind", "recheck")),
+                fields=["crawl", "kind"],
+                name="url_recheck",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="crawlurl",
             constraint=models.UniqueConstraint(fields=("crawl", "key"), name="one_row_a_url"),

@@ -113,6 +113,8 @@ class CrawlUrl(models.Model):
             models.Index(fields=["crawl", "outcome", "wave", "origin", "rank", "id"]),
             models.Index(fields=["token"], condition=Q(token__isnull=False), name="url_claimed"),
             models.Index(fields=["id"], condition=Q(code="dead"), name="url_dead"),
+            models.Index(fields=["crawl", "kind"], condition=Q(kind="start"), name="url_start"),
+            models.Index(fields=["crawl", "kind"], condition=Q(kind="recheck"), name="url_recheck"),
         ]
 
     def __str__(self) -> str:

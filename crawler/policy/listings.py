@@ -17,6 +17,11 @@ class Listing(NamedTuple):
     sitemaps: list[str]
 
 
+def is_listing_type(content_type: str) -> bool:
+    media_type = content_type.partition(";")[0].strip().lower()
+    return media_type.endswith(("xml", "gzip")) and "xhtml" not in media_type
+
+
 def read(body: bytes, url: str) -> Listing:
     """A sitemap, a sitemap index, a list of URLs, or an RSS or Atom feed."""
     body = body.removeprefix(b"\xef\xbb\xbf").lstrip()

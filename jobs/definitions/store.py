@@ -26,6 +26,7 @@ def get(definition_id: str) -> JobDefinition:
 def save(parsed: Parsed, origin: str, *, trusted: bool, **extra: Any) -> JobDefinition:
     """Creates or replaces a definition. `trusted` says that the operator wrote this text."""
     spec = parsed.definition
+    db.take_turn(f"definition {spec.id}")  # Machines that start together load the same files.
     check_chain(spec)
     row = JobDefinition.objects.select_for_update().filter(pk=spec.id).first()
     if row is None:

@@ -24,7 +24,7 @@ def main():
     print(
         f"{len(pauses)} kills: {job['status']} with the same {job['progress']['added']} documents; "
         f"{requests} requests against {len(server.requests) - requests} undisturbed; "
-        f"work resumed after {statistics.median(pauses):.1f} s (median), {max(pauses):.1f} s at most"
+        f"resumed after {statistics.median(pauses):.1f} s (median), {max(pauses):.1f} s at most"
     )
 
 

@@ -52,7 +52,7 @@ def check_counters(install, job):
 
 
 def kill_at_random(install, server, job_id, kills, every, seed):
-    """Kills after about `every` requests each time. Returns how long work stood still after each."""
+    """Kills after about `every` requests each time. Returns each standstill's seconds."""
     chance, pauses = random.Random(seed), []
     supervisor = install.start("workers")
     running = f"SELECT 1 FROM jobs_job WHERE id = {job_id} AND status IN ('pending', 'running')"

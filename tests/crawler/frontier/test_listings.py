@@ -91,3 +91,12 @@ def test_a_feed_that_the_start_page_advertises(engine, server, feed):
 
     engine.crawl(server.url, max_depth=2)
     assert stored() == {"/", "/story"}
+
+
+@pytest.mark.parametrize(("tag", "path"), [("url", "/p"), ("sitemap", "/map")])
+def test_a_start_url_may_be_a_sitemap(engine, server, tag, path):
+    listing = Reply(sitemap(server, path, tag=tag), content_type="application/xml")
+    server.routes |= {"/robots.txt": "", "/maps/all.xml": listing}
+    job = engine.crawl(f"{server.url}/maps/all.xml")
+
+    assert (job.status, stored()) == ("completed", {"/p"})

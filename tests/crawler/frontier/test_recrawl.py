@@ -5,7 +5,9 @@ import pytest
 from crawler.documents import removals
 from crawler.frontier import upkeep
 from crawler.models import Crawl, Document
-from tests.support.crawls import changes, codes, document, stored
+from jobs import lifecycle, timeouts
+from jobs.models import JobDefinition
+from tests.support.crawls import changes, check_counters, codes, document, stored
 from tests.support.sites import Reply, page, redirect
 
 PATHS = [f"/{name}" for name in "abcde"]
@@ -213,3 +215,22 @@ def test_only_the_last_three_jobs_keep_their_urls(recrawl):
 
     assert [crawl.step.parent for crawl in Crawl.objects.order_by("pk")] == jobs[1:]
     assert len(stored()) == 6
+
+
+@pytest.mark.parametrize("timed_out", [True, False])
+def test_only_a_timeout_writes_the_rewrites_of_a_crawl_cut_short(recrawl, engine, pages, timed_out):
+    pages["/a"] = page("Anew", text="Nothing like before.")
+    job = lifecycle.start(JobDefinition.objects.get())
+    engine.deliver_one()
+    engine.deliver_one()  # The fetch task, which leaves only the closing to do.
+    if timed_out:
+        job.change(seconds_left=0)
+        timeouts.count_running_time()
+    else:
+        lifecycle.cancel(job)
+    while upkeep.settle_ended():
+        pass
+
+    job.refresh_from_db()
+    check_counters(job)
+    assert document("/a").title == ("Anew" if timed_out else "Topic /a")
