@@ -60,7 +60,7 @@ def _sqlite(query: Query, scope: Sql, limit: int, *, titles: bool) -> list[int]:
 def _postgres(query: Query, scope: Sql, limit: int, *, titles: bool) -> list[int]:
     column = "title" if titles else "vector"
     tests = [_join(" OR ", [_has(column, term) for term in group]) for group in query.groups]
-    tests += [_format("NOT {}", _has("vector", term)) for term in query.excluded]
+    tests += [_lacks(term) for term in query.excluded]
     any_word = _join(" || ", [_tsquery(word) for word in query.words])
     # How often the words occur, for the document's length; and how often they stand together.
     score = _format(f"ts_rank({column}, {{}}, 1)", any_word)
@@ -84,6 +84,12 @@ def _has(column: str, term: Term) -> Sql:
     spelled = ("%s", [f" {term.words}{'' if term.prefix else ' '}"])
     test = "(vector @@ {} AND ({} OR strpos(coalesce(words, ''), {}) > 0))"
     return _format(test, each, exact, spelled)
+
+
+def _lacks(term: Term) -> Sql:
+    if " " in term.words:
+        return _format("NOT {}", _has("vector", term))
+    return _format("vector @@ (!! {})", _tsquery(term))  # This form the index can answer.
 
 
 def _tsquery(term: Term) -> Sql:
