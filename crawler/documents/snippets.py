@@ -12,6 +12,7 @@ from crawler.documents.text import UNSPACED, fold, plain_text
 LENGTH = 200
 LEAD = 50
 MOST_MATCHES = 60
+MOST_READ = 1_000_000
 # Stands where a link's target stood, which tells its brackets from those in code.
 _LINKED = "\0"
 _MARKUP = re.compile(
@@ -42,7 +43,7 @@ class Highlighter:
         return [piece for piece in (*pieces, Piece(text[done:], False)) if piece.text]
 
     def snippet(self, markdown: str) -> list[Piece]:
-        text = unicodedata.normalize("NFC", plain_text(markdown, _LINKED))
+        text = unicodedata.normalize("NFC", plain_text(markdown[:MOST_READ], _LINKED))
         best = self._densest(self._matches(text))
         before = text[max(best - 4 * LEAD, 0) : best]
         window = _readable(before + text[best : best + 4 * LENGTH])

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
-_LINK_TARGET = re.compile(r"\]\((?:https?|mailto):[^\s)]*\)")
+# It gives up at the next bare parenthesis, so that unclosed targets cost linear time.
+_LINK_TARGET = re.compile(r"\]\((?:https?|mailto):(?:[^\s()\\]++|\\.)*+\)")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
 # Letters that Unicode does not take apart.
