@@ -12,7 +12,7 @@ from crawler.models import Document
 from crawler.policy.identity import identity
 
 # Characters. A long document is shown in parts, each of which is quick to render.
-PART = 40_000
+PART = 25_000
 _FENCE = re.compile(r"`{3,}|~{3,}")
 # The only HTML that the extractor writes, for what a table's cell cannot hold as Markdown.
 _CELL_TAGS = {"<br>", "<pre>", "</pre>", "<code>", "</code>"}
@@ -25,14 +25,15 @@ def parts(document: Document) -> list[str]:
     found, start, position, fence, blank = [], 0, 0, "", False
     for line in text.splitlines(keepends=True):
         length = position - start
-        if (length > PART and blank and not fence and line[0] != " ") or length > 3 * PART:
+        starts_block = not fence and (line.startswith("- ") or (blank and line[0] != " "))
+        if (length > PART and starts_block) or length > 5 * PART:
             found.append(text[start:position])
             start = position
         if mark := _FENCE.match(line):
             fence = "" if fence and mark[0].startswith(fence) else fence or mark[0]
         position, blank = position + len(line), line.isspace()
     found.append(text[start:])
-    size = 4 * PART
+    size = 6 * PART
     return [part[at : at + size] for part in found for at in range(0, len(part), size)] or [""]
 
 
@@ -42,6 +43,12 @@ def to_html(markdown: str, document: Document) -> SafeString:
         if token.children:
             token.children = [new for child in token.children for new in _inert(child)]
     links = [t for token in tokens for t in token.children or [] if t.type == "link_open"]
+    # One long reference, used many times, could swell a small text to gigabytes.
+    room = 20 * PART
+    for link in links:
+        href = str(link.attrs["href"])
+        room -= len(href)
+        link.attrs = {"href": href if room > 0 else ""}
     _point_to_copies(links, document)
     html = _PARSER.renderer.render(tokens, _PARSER.options, {})
     # These scroll sideways, so the keyboard must be able to reach them.

@@ -3,14 +3,18 @@
 from hashlib import sha256
 from typing import Any
 
+from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from sesame.views import LoginView
+from django.utils import timezone
+from django.views.decorators.http import require_GET
+from sesame.utils import get_user
 
 TRIES = 5
 MINUTES = 5
@@ -47,13 +51,19 @@ class PasswordView(auth_views.LoginView):
         return response
 
 
-class LinkView(LoginView):  # type: ignore[misc]
-    def login_failed(self) -> HttpResponse:
-        if self.request.user.is_authenticated:
-            return redirect("overview")
-        return render(self.request, "dashboard/signin.html", {"bad_link": True}, status=403)
+@login_not_required
+@require_GET  # Not HEAD, with which mail scanners would use links up.
+def by_link(request: HttpRequest) -> HttpResponse:
+    user = get_user(request, update_last_login=False)
+    # A new time of last sign-in voids the link. Of two visits at once, one sets it.
+    if user:
+        unchanged = User.objects.filter(pk=user.pk, last_login=user.last_login)
+        if unchanged.update(last_login=timezone.now()):
+            login(request, user)
+    if request.user.is_authenticated:
+        return redirect("overview")
+    return render(request, "dashboard/signin.html", {"bad_link": True}, status=403)
 
 
 by_password = PasswordView.as_view()
-by_link = login_not_required(LinkView.as_view())
 sign_out = login_not_required(auth_views.LogoutView.as_view())

@@ -15,7 +15,8 @@ daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {{}}
 http {{
   access_log off;
-  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
+  uwsgi_temp_path .; scgi_temp_path .;
   server {{
     listen 127.0.0.2:{port} ssl;
     ssl_certificate site.pem; ssl_certificate_key site.pem;

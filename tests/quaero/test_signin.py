@@ -28,8 +28,10 @@ def run(*arguments):
 def test_a_link_works_once(db):
     link = run("signin")
     first, second = Client(), Client()
+    assert second.head(link).status_code == 405
     assert first.get(link, follow=True).context["user"].is_superuser
-    assert second.get(link).status_code == 403
+    for used_or_broken in (link, link[:-3], f"{link}%00é", "/signin/link"):
+        assert second.get(used_or_broken).status_code == 403
     assert second.get("/").status_code == 302
     assert first.get(link).url == "/"
 

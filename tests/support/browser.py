@@ -43,6 +43,7 @@ def assert_accessible(tab):
     from axe_playwright_python.sync_playwright import Axe
 
     # Preloading style sheets would have axe itself break the content security policy.
-    found = Axe().run(tab, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    options = {"resultTypes": ["violations"], "preload": False}
+    found = Axe().run(tab, options=options).response["violations"]
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert [(v["id"], v["nodes"][0]["html"]) for v in serious] == [], tab.url

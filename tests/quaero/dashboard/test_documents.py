@@ -68,6 +68,12 @@ def test_the_reader_shows_tables_and_links_to_stored_copies(admin_client):
     assert text.xpath(".//@href") == [f"/documents/{other.pk}/"]
 
 
+def test_repeated_references_do_not_swell_the_page(admin_client):
+    reference = f'[a]: https://example.com/{"x" * 15_000} "{"y" * 5000}"'
+    document = write("swollen", f"{reference}\n\n" + "[a] " * 2000)
+    assert len(admin_client.get(f"/documents/{document.pk}/").content) < 1_000_000
+
+
 def test_a_long_document_is_cut_between_blocks_and_loses_nothing():
     text = ("Some words.\n\n```\n" + "code\n\nmore\n" * 300 + "```\n\n") * 50
     parts = markdown.parts(write("long", text))
