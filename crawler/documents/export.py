@@ -12,7 +12,7 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
 
-from crawler.documents import feed
+from crawler.documents import chunking, feed
 from crawler.documents.queries import Filters
 from crawler.documents.text import fold
 from crawler.models import Document
@@ -36,9 +36,15 @@ class Export:
     either state, and that change follows the cursor in the feed.
     """
 
-    def __init__(self, filters: Filters, format: str = "jsonl") -> None:
+    def __init__(
+        self, filters: Filters, format: str = "jsonl", chunk_size: int | None = None
+    ) -> None:
+        """With a `chunk_size`, the rows are chunks."""
         if format not in CONTENT_TYPES:
             raise Refused(f"Unknown format {format!r}; use {', '.join(CONTENT_TYPES)}")
+        if chunk_size is not None and format == "zip":
+            raise Refused("Chunks are exported as jsonl or csv")
+        self.chunk_size = None if chunk_size is None else chunking.check_size(chunk_size)
         self.format = format
         self.content_type = CONTENT_TYPES[format]
         self.file_name = f"{slug(filters.definition_id or 'documents')}.{format}"
@@ -49,8 +55,12 @@ class Export:
     def __iter__(self) -> Iterator[bytes]:
         if self.format == "zip":
             return _zip(self._each())
-        rows = (document.as_json() for document in self._each())
-        return _csv(rows, COLUMNS) if self.format == "csv" else _json_lines(rows)
+        if size := self.chunk_size:
+            rows = (row for document in self._each() for row in chunking.rows_of(document, size))
+        else:
+            rows = (document.as_json() for document in self._each())
+        columns = chunking.COLUMNS if size else COLUMNS
+        return _csv(rows, columns) if self.format == "csv" else _json_lines(rows)
 
     def _each(self) -> Iterator[Document]:
         for document in in_batches(self.documents):

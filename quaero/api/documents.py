@@ -3,7 +3,7 @@ from typing import Any, Literal
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Field, Query, Router
 
-from crawler.documents import diffs, queries, removals
+from crawler.documents import chunking, diffs, queries, removals
 from crawler.documents.export import Export
 from crawler.documents.queries import get_document
 from crawler.models import Document
@@ -21,6 +21,8 @@ class DocumentList(DocumentFilters, Page):
 
 class Exporting(DocumentFilters):
     format: Literal["jsonl", "csv", "zip"] = "jsonl"
+    chunks: bool = Field(False, description="Sections for retrieval, in place of documents")
+    chunk_size: int = chunking.DEFAULT_SIZE
 
 
 @router.get("/documents", response=replies.Documents)
@@ -39,7 +41,7 @@ def count_documents(request: HttpRequest) -> dict[str, Any]:
 @router.get("/documents/export")
 def export_documents(request: HttpRequest, asked: Query[Exporting]) -> StreamingHttpResponse:
     """The header `Quaero-Cursor` says where to follow `/api/changes` from."""
-    export = Export(asked.filters(), asked.format)
+    export = Export(asked.filters(), asked.format, asked.chunk_size if asked.chunks else None)
     headers = {
         "Content-Disposition": f'attachment; filename="{export.file_name}"',
         "Quaero-Cursor": export.cursor,
@@ -93,3 +95,12 @@ def list_versions(request: HttpRequest, document_id: int) -> dict[str, Any]:
     """Its earlier texts, newest first, each with a `diff` to the one that followed."""
     versions = [revision.as_json() for revision in diffs.of_document(get_document(document_id))]
     return {"document_id": document_id, "versions": versions, "count": len(versions)}
+
+
+@router.get("/documents/{document_id}/chunks")
+def list_chunks(
+    request: HttpRequest, document_id: int, chunk_size: int = chunking.DEFAULT_SIZE
+) -> dict[str, Any]:
+    """Its sections for retrieval, of up to `chunk_size` characters."""
+    chunks = chunking.rows_of(get_document(document_id), chunk_size)
+    return {"document_id": document_id, "chunks": chunks, "count": len(chunks)}

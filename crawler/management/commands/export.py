@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from crawler.documents import folder
+from crawler.documents import chunking, folder
 from crawler.documents.export import Export
 from crawler.documents.queries import Filters
 from crawler.management import filters
@@ -20,9 +20,17 @@ class Command(BaseCommand):
         formats = ["jsonl", "markdown", "csv", "zip"]
         parser.add_argument("--format", choices=formats, default="jsonl")
         parser.add_argument("--output", type=Path, metavar="PATH", help="for markdown, a folder")
+        parser.add_argument("--chunks", action="store_true", help="sections for retrieval")
+        about = f"the most characters in a chunk; default: {chunking.DEFAULT_SIZE}"
+        parser.add_argument("--chunk-size", type=int, metavar="N", help=about)
 
     def handle(self, *args: Any, **options: Any) -> None:
         chosen, format, output = filters.read(options), options["format"], options["output"]
+        size = options["chunk_size"]
+        if size is None and options["chunks"]:
+            size = chunking.DEFAULT_SIZE
+        if size is not None and format == "markdown":
+            raise Refused("Chunks are exported as jsonl or csv")
         if output is None and format in ("markdown", "zip"):
             raise Refused(f"--format {format} needs --output")
         if output is None and format == "csv" and self.as_json:
@@ -31,7 +39,7 @@ class Command(BaseCommand):
             if format == "markdown":
                 self.to_folder(chosen, output)
             else:
-                self.to_file(Export(chosen, format), output)
+                self.to_file(Export(chosen, format, size), output)
         except BrokenPipeError:
             raise
         except OSError as error:
