@@ -28,10 +28,11 @@ class Blocks:
         self._lead = self._gap = self._indent
         self.tight = False
 
-    def add_paragraph(self, lines: list[str]) -> None:
-        if len(lines) == 1:
-            self.add(escape_line_start(lines[0]))
+    def add_paragraph(self, text: str) -> None:
+        if "\n" not in text:
+            self.add(escape_line_start(text))
         else:
+            lines = text.split("\n")
             # A backslash, unlike two spaces, also breaks a line that has nothing on it.
             ended = [escape_line_start(line) + "  " if line else "\\" for line in lines]
             self.add("\n".join(ended).rstrip())
@@ -39,7 +40,7 @@ class Blocks:
     def add_heading(self, level: int, text: str) -> None:
         if text[-1] == "#":
             text = text[:-1] + "\\#"
-        self.add(f"{'#' * level} {text}")
+        self.add(" ".join(["#" * level, *text.split()]))
 
     def add_code(self, code: str, language: str) -> None:
         self.add(fenced(code, language))
@@ -76,11 +77,11 @@ class CellBlocks(Blocks):
         self.pieces.append(self._lead.replace("> ", "").lstrip().replace("*", "-") + block)
         self._lead = self._indent
 
-    def add_paragraph(self, lines: list[str]) -> None:
-        self.add("<br>".join(lines))
+    def add_paragraph(self, text: str) -> None:
+        self.add(text.replace("\n", "<br>"))
 
     def add_heading(self, level: int, text: str) -> None:
-        self.add(text)
+        self.add_paragraph(text)
 
     def add_code(self, code: str, language: str) -> None:
         # Only HTML can keep lines and indents in a cell. Markdown still applies inside it.

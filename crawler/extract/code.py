@@ -24,13 +24,18 @@ def code_of(pre: Element) -> str:
         code = pre.text or ""
     else:
         _drop_line_numbers(pre)
-        if has(pre, "br", "button", *_LINE_TAGS):
+        has_tags = has(pre, "br", "button", *_LINE_TAGS)
+        if has_tags:
             empty(pre.iter("button"))
-            code = _text_with_breaks(pre)
+        code = text_of(pre)
+        if "\n" not in code.strip("\n"):
+            needs_breaks = has_tags or any(map(_is_line, islice(pre.iterdescendants(), 3)))
         else:
-            code = text_of(pre)
-            if "\n" not in code:
-                code = _text_with_breaks(pre)
+            needs_breaks = has_tags and (
+                has(pre, "br") or len(list(pre.iter(*_LINE_TAGS))) > code.count("\n")
+            )
+        if needs_breaks:
+            code = _text_with_breaks(pre)
     # A browser ignores a newline straight after <pre>, and the fence supplies the last one.
     if (pre.text or "").startswith("\n"):
         code = code[1:]
@@ -52,12 +57,17 @@ def _names_line_number(classes: str | None) -> bool:
     return bool(classes and _LINE_NUMBER.search(classes))
 
 
+def _is_line(element: Element) -> bool:
+    classes = element.get("class", "")
+    return element.tag in _LINE_TAGS or ("line" in classes and bool(_LINE.search(classes)))
+
+
 def _text_with_breaks(pre: Element) -> str:
     """The text of a listing whose lines are elements, with or without newlines between them."""
     pieces = ["\n"]
     line_ended = False
     for event, element in etree.iterwalk(pre, events=("start", "end")):
-        is_line = element.tag in _LINE_TAGS or _LINE.search(element.get("class", ""))
+        is_line = _is_line(element)
         if event == "start":
             if is_line and (line_ended or not pieces[-1].endswith("\n")):
                 pieces.append("\n")

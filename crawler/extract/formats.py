@@ -45,8 +45,12 @@ def extract(
     *,
     content_selector: str = "",
     exclude_selectors: Sequence[str] = (),
+    with_links: bool = True,
 ) -> Page:
-    """Read an HTML, PDF, Markdown or plain text body, or raise Unreadable."""
+    """Read an HTML, PDF, Markdown or plain text body, or raise Unreadable.
+
+    A caller that follows no links can save the time of listing them with `with_links=False`.
+    """
     if len(body) > MAX_BYTES:
         raise Unreadable(f"The page is larger than {MAX_BYTES // 1024**2} MB.")
     if body[:1024].lstrip().startswith(b"%PDF-"):
@@ -58,7 +62,7 @@ def extract(
         kind = _kind_of_text(text[:4096], url, _media_type(content_type))
         text = text.replace("\0", "")
         if kind == HTML:
-            page = read_html(text, url, content_selector, exclude_selectors)
+            page = read_html(text, url, content_selector, exclude_selectors, with_links)
         elif kind == MARKDOWN:
             page = read_markdown(text, url)
         else:

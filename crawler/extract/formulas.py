@@ -3,9 +3,7 @@
 import re
 from itertools import islice
 
-from lxml import etree
-
-from crawler.extract.tree import Element, squeeze, text_of
+from crawler.extract.tree import Element, squeeze
 
 # Each formula becomes a <math> element with its source in this attribute.
 TEX = "alttext"
@@ -14,23 +12,22 @@ _WRAPPER = re.compile(r"(?:^|\s)(?:katex|katex-display|mwe-math-element)(?:\s|$)
 _DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|(\\begin\{.+\})")
 _FORMULA_CLASS = re.compile(r"(?:^|\s)(?:math|latex|tex|arithmatex)(?:\s|$)")
 _LOOKS_LIKE_MARKUP = re.compile(r"<(?=\S)|\](?=\()")
-_maybe_delimited = etree.XPath(
-    "//@class[contains(., 'math') or contains(., 'tex')]/parent::*[not(*/*)]"
-)
 
 
-def mark_formulas(root: Element, html: str) -> None:
+def mark_formulas(root: Element) -> None:
     for element in list(root.iter("math", "script")):
         if element.tag == "math":
             _mark_mathml(element)
         elif (kind := element.get("type", "")).startswith("math/tex"):
             _mark(element, element.text or "", block="display" in kind)
-    if "\\" in html and ("\\(" in html or "\\[" in html or "\\begin{" in html):
-        for element in _maybe_delimited(root):
-            if _FORMULA_CLASS.search(element.get("class", "")) and (
-                found := _DELIMITED.fullmatch(squeeze(text_of(element)))
-            ):
-                _mark(element, found[1] or found[2] or found[3], block=not found[1])
+
+
+def delimited_tex(element: Element) -> str:
+    """The Markdown for an element such as <span class="math">\\(x\\)</span>, or else ""."""
+    found = has_formula_class(element) and _DELIMITED.fullmatch(squeeze(element.text or ""))
+    if not found:
+        return ""
+    return inline_tex(found[1]) if found[1] else display_tex(found[2] or found[3])
 
 
 def _mark_mathml(math: Element) -> None:
@@ -55,8 +52,12 @@ def _mark(element: Element, tex: str, *, block: bool) -> None:
     element.attrib.update({TEX: tex, "display": "block" if block else "inline"})
 
 
-def is_formula_image(image: Element) -> bool:
-    return bool(_FORMULA_CLASS.search(image.get("class", "")))
+def has_formula_class(element: Element) -> bool:
+    return bool(_FORMULA_CLASS.search(element.get("class", "")))
+
+
+def display_tex(tex: str) -> str:
+    return f"${inline_tex(tex)}$"
 
 
 def inline_tex(tex: str) -> str:

@@ -5,38 +5,41 @@ from functools import lru_cache
 
 from lxml import etree
 
-from crawler.extract.tree import Element, empty, has, text_of
+from crawler.extract.tree import HEADINGS, Element, empty, has, text_of
 
 # fmt: off
 NEVER_SHOWN = (
-    "audio", "canvas", "datalist", "iframe", "noembed", "noframes", "rp", "script", "select",
-    "style", "svg", "template", "textarea", "title", "video", "annotation", "annotation-xml",
+    "annotation", "annotation-xml", "audio", "canvas", "datalist", "iframe", "noembed", "noframes",
+    "rp", "script", "select", "style", "svg", "template", "textarea", "title", "video",
 )
-FURNITURE_ROLES = frozenset({
+ROLES = frozenset({
     "alertdialog", "banner", "complementary", "contentinfo", "dialog", "menu", "menubar",
     "navigation", "search", "toolbar",
 })
 # fmt: on
+CONTAINERS = ("div", "ul", "ol", "section", "nav", "aside", "header", "footer", "form")
+TEXT_TAGS = (*HEADINGS, "p", "dt", "summary")
 
-# Whole words of a class or id. These are furniture wherever they stand...
+# Words of a class or id. These name furniture wherever it stands...
 _ANYWHERE = re.compile(
     r"\b(?:breadcrumbs?|(?:cookies?|consent|gdpr) (?:banner|bar|notice|consent|popup|law|modal)"
     r"|(?:share|sharing) (?:bar|buttons?|links?|icons?|this)|social (?:share|sharing|links|icons)"
-    r"|sharedaddy|pagination|pager|prev next|skip (?:link|to)|nav ?(?:header|footer)|editsection"
-    r"|edit (?:this )?page|newsletter (?:signup|form)|related (?:posts|articles)|feedback widget"
-    r"|advert(?:isement)?|toc (?:mobile|desktop))\b|^(?:share|sharing|social|ads?)$"
+    r"|pagination|pager|prev next|skip (?:links?|to)|nav ?(?:header|footer)|doc footer"
+    r"|edit (?:this )?page|newsletter (?:signup|form)|related (?:posts|articles)|advertisement"
+    r"|toc (?:mobile|desktop))\b|^(?:share|sharing|social|ads?|newsletter|feedback|sr only)$"
 )
-# ...and these only outside the main content, where a manual has sections about them.
+# ...and these only when the page does not mark it as part of its main content.
 _AROUND = re.compile(
     r"\b(?:nav|navbar|navigation|menu|\w*sidebar|side bar|footer|masthead|topbar|toolbar|cookies?"
     r"|consent|newsletter|related|modal|popup|(?:site|global|top) header)\b|^(?:header|hd|ft)$"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NOTE = re.compile("note|admonition|callout|tip|warning|topic")
+_SECTION = re.compile(r"sect|refsect|refentry|chapter")
+_CAPITALS = re.compile("[A-Z]+")
+_LETTERS_ONLY = "".join(c if c.isalpha() else " " for c in map(chr, range(128)))
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_CONTAINERS = ("div", "ul", "ol", "section", "nav", "aside", "header", "footer", "form", "table")
 
-_styled = etree.XPath("descendant::*/@style[contains(., 'none') or contains(., 'hidden')]/..")
-_marked_hidden = etree.XPath("descendant::*/@hidden/..")
+_maybe_hidden = etree.XPath("descendant::*/@style/.. | descendant::*/@hidden/..")
 
 
 def remove_unseen(root: Element) -> None:
@@ -44,10 +47,14 @@ def remove_unseen(root: Element) -> None:
 
 
 def remove_hidden(content: Element) -> None:
-    hidden = [element for element in _styled(content) if _HIDING_STYLE.search(element.get("style"))]
-    hidden += _marked_hidden(content)
+    hidden = [element for element in _maybe_hidden(content) if is_hidden(element)]
     hidden += (dialog for dialog in content.iter("dialog") if dialog.get("open") is None)
     empty(element for element in hidden if not _opens_on_request(element))
+
+
+def is_hidden(element: Element) -> bool:
+    style = element.get("style")
+    return bool(style and _HIDING_STYLE.search(style)) or element.get("hidden") is not None
 
 
 def _opens_on_request(element: Element) -> bool:
@@ -60,47 +67,81 @@ def _opens_on_request(element: Element) -> bool:
     )
 
 
-def remove_furniture(content: Element, *, is_main: bool) -> None:
-    """Go by tags, roles and names. `is_main` says that the page marked this as its content."""
-    found = [
-        element
-        for element in content.iterdescendants(*_CONTAINERS)
-        if _is_furniture(element, is_main)
-    ]
-    if found:
-        # Wrappers have names such as "has-sidebar", so what holds the content must stay.
-        holders = _holders(content)
-        empty(element for element in found if element not in holders)
-    empty(element for element in content.iter("button", "noscript") if is_control(element))
+def remove_menus(root: Element) -> None:
+    """The part of the work that tags alone decide, which leaves the classifier less to do."""
+    empty(element for element in root.iter("nav", "footer") if _is_menu(element))
+    _remove_controls(root)
 
 
-def is_control(element: Element) -> bool:
-    """A button in a heading or with a panel to open is the title of a folded section."""
-    if element.tag == "noscript":
-        return not has(element, "h1", "h2", "article", "main")
+def _is_menu(element: Element) -> bool:
+    if element.tag == "footer" and _is_within(element, "article", "blockquote"):
+        return False
+    # One that was never closed has swallowed the page.
+    return not has(element, "main", "article", "h1") and len(list(element.iter("p"))) < 30
+
+
+def _remove_controls(content: Element) -> None:
+    empty(element for element in content.iter("button", "noscript") if _is_control(element))
+
+
+def _is_control(element: Element) -> bool:
+    words = len(text_of(element).split(maxsplit=60))
+    if not words:
+        return True
+    if element.tag == "noscript":  # a long one is the page, written out for crawlers
+        return words < 60
+    # A longer button, or one that is part of a text, is the title of a folded section.
     parent = element.getparent()
-    in_text = parent is not None and (parent.tag in TEXT_TAGS or has(element, *TEXT_TAGS))
-    return not in_text and len(text_of(element).split()) < 4
+    in_text = (parent is not None and parent.tag in TEXT_TAGS) or has(element, *TEXT_TAGS)
+    return words < 4 and not in_text
 
 
-TEXT_TAGS = ("h1", "h2", "h3", "h4", "h5", "h6", "p", "dt", "summary")
+def remove_furniture(content: Element, *, is_main: bool) -> None:
+    """Go by tags, roles and names. `is_main` says that the page marks this as its content."""
+    found = [e for e in content.iterdescendants(*CONTAINERS) if _is_furniture(e, is_main)]
+    if found:
+        wrappers = _around_most_paragraphs(content)
+        empty(e for e in found if e not in wrappers or not _holds_the_text(e))
+    _remove_controls(content)
+
+
+def _around_most_paragraphs(content: Element) -> set[Element]:
+    paragraphs = list(content.iter("p", "pre"))
+    if not paragraphs:
+        return set()
+    first, last = paragraphs[len(paragraphs) // 4], paragraphs[len(paragraphs) * 3 // 4]
+    return set(first.iterancestors()) & set(last.iterancestors())
+
+
+def _holds_the_text(wrapper: Element) -> bool:
+    """Wrappers around the text can have names such as "has-sidebar"."""
+    return has(wrapper, "h1") or (len(text_of(wrapper)) > 1000 and _link_share(wrapper) < 0.5)
 
 
 def _is_furniture(element: Element, in_main: bool) -> bool:
-    tag, role, classes = element.tag, element.get("role"), element.get("class")
-    if tag == "nav" or role in FURNITURE_ROLES:
+    tag = element.tag
+    if tag in ("nav", "aside", "header", "footer") and _is_landmark(element, in_main):
         return True
-    if tag in ("aside", "header", "footer"):
-        is_note = tag == "aside" and (role in ("note", "doc-footnote") or _names_note(classes))
-        owner = next(element.iterancestors("article", "section", "blockquote", "figure"), None)
-        if not is_note and not in_main and owner is None:
-            return tag != "header" or has(element, "a", "nav") or not has(element, "h1")
-        if tag == "aside" and not is_note and _link_share(element) > 0.5:
+    for attribute, value in element.items():
+        if attribute == "role" and value in ROLES:
             return True
-    if classes and _names_furniture(classes, in_main):
-        return True
-    name = element.get("id")
-    return bool(name and _names_furniture(name, in_main)) and not _is_named_after_heading(element)
+        if attribute == "class" and _names_furniture(value, in_main):
+            return not has(element, "pre")
+        if attribute == "id" and _names_furniture(value, in_main):
+            # Manuals make a section's id from its heading, as in id="cookies".
+            return tag != "section" and not _SECTION.match(element.get("class", ""))
+    return False
+
+
+def _is_landmark(element: Element, in_main: bool) -> bool:
+    """Does this nav, aside, header or footer belong to the site, not to the text?"""
+    if element.tag == "nav":
+        return element.get("role") != "doc-toc"
+    if element.tag == "aside" and _NOTE.search(f"{element.get('class')} {element.get('role')}"):
+        return False
+    if in_main or _is_within(element, "article", "section", "blockquote", "figure"):
+        return element.tag != "header" and _link_share(element) > 0.5
+    return not has(element, "h1") or _link_share(element) > 0.5
 
 
 @lru_cache(maxsize=8192)
@@ -111,27 +152,20 @@ def _names_furniture(names: str, in_main: bool) -> bool:
     )
 
 
-def _names_note(classes: str | None) -> bool:
-    return bool(classes and re.search("note|admonition|callout|tip|warning|topic", classes))
+def words_in(names: str) -> list[str]:
+    if not names.islower():
+        names = _CAPITALS.sub(_after_space, names).lower()
+    return names.translate(_LETTERS_ONLY).split()
 
 
-def _is_named_after_heading(element: Element) -> bool:
-    """Manuals make a section's id from its heading, as in id="cookies"."""
-    return (
-        element.tag == "section"
-        or (element.get("class") or "").startswith(("sect", "refsect", "refentry", "chapter"))
-        or element.tag == "table"
-    ) and _link_share(element) < 0.9
+def _after_space(match: re.Match[str]) -> str:
+    return " " + match[0]
 
 
-def words_in(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+def _is_within(element: Element, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
 
 
 def _link_share(element: Element) -> float:
-    linked = sum(len(text_of(link)) for link in element.iter("a"))
-    return linked / (len("".join(text_of(element).split())) or 1)
-
-
-def _holders(content: Element) -> set[Element]:
-    return set()
+    linked = "".join(text_of(link) for link in element.iter("a") if link.get("href"))
+    return len("".join(linked.split())) / (len("".join(text_of(element).split())) or 1)

@@ -22,8 +22,9 @@ class Paragraph:
         # The open spans, outermost first: for each kind, where it starts and a link's URL.
         self.spans: dict[str, tuple[int, str]] = {}
 
-    def add_code(self, code: str) -> None:
-        self.parts.append(_wrap(code, CODE, CODE))
+    def add_code(self, code: str | None) -> None:
+        if code:
+            self.parts.append(_wrap(code.replace(BREAK, " "), CODE, CODE))
 
     def add_link(self, text: str, url: str) -> None:
         # Straight after an exclamation mark, a link would be an image.
@@ -46,21 +47,23 @@ class Paragraph:
         else:
             self._add_emphasis(text, kind, element)
 
-    def take_lines(self) -> list[str]:
-        """Return the paragraph's lines and start the next, in which open spans go on."""
+    def take(self) -> str:
+        """Return the paragraph, a newline for each break, and start the next.
+
+        Spans that are still open go on in it.
+        """
         if self.spans:
             spans = self.spans.copy()
             while self.spans:
                 self.close_span()
             self.spans.update({kind: (0, url) for kind, (_, url) in spans.items()})
-        text = "".join(self.parts)
+        text = "".join(self.parts).strip().replace("\n", " ")
         self.parts.clear()
         if CODE in text:
             text = _with_code_spans(text)
-        if BREAK in text:
-            return [" ".join(line.split()) for line in text.strip().split(BREAK)]
-        text = " ".join(text.split())
-        return [text] if text else []
+        if "  " not in text and text.isprintable():
+            return text
+        return "\n".join([" ".join(line.split()) for line in text.split(BREAK)])
 
     def _add_emphasis(self, text: str, mark: str, element: Element | None) -> None:
         """Markdown reads a mark as text in some company. There the style goes, and the words stay."""

@@ -1,7 +1,6 @@
 """Resolves and collects a page's URLs."""
 
 import re
-from contextlib import suppress
 from functools import lru_cache
 
 from ada_url import join_url
@@ -19,34 +18,22 @@ class Resolver:
     """Makes a page's hrefs absolute. The link finder and the Markdown writer share one."""
 
     def __init__(self, url: str, base_href: str = "") -> None:
-        self.base = _join(url, "") or ""
+        self.base = self.page_url = _join(url, "") or ""
         if base_href:
             base = _join(self.base, base_href) or ""
             if base.startswith(WEB):
                 self.base = base.partition("#")[0]
         folder = _FOLDER.match(self.base)
         self._folder = folder[0] if folder else ""
-        self._known: dict[str, str | None] = {"": self.base}
 
     def target(self, href: str) -> str | None:
         """The absolute URL for an href that has no fragment, or None if it does not parse."""
-        try:
-            return self._known[href]
-        except KeyError:
-            path = href.strip()
-            if len(path) > MAX_URL_LENGTH:
-                url = None
-            else:
-                # Only an href with no path depends on more than the folder, so that
-                # neighbouring pages can share the rest.
-                url = _join(self._folder if path[:1] not in "?" else self.base, path)
-            self._known[href] = url
-            return url
-
-    def absolute(self, href: str) -> str | None:
-        path, hash_sign, fragment = href.partition("#")
-        url = self.target(path)
-        return None if url is None else url + hash_sign + fragment.rstrip()
+        href = href.strip()
+        if len(href) > MAX_URL_LENGTH:
+            return None
+        # Only an href with no path depends on more than the folder, so neighbouring pages
+        # share the rest in the cache.
+        return _join(self.base if not href or href[0] == "?" else self._folder, href)
 
     def web_url(self, href: str) -> str:
         """The http(s) URL without its fragment, or "" for anything else."""
@@ -56,9 +43,10 @@ class Resolver:
 
 @lru_cache(maxsize=20_000)
 def _join(base: str, href: str) -> str | None:
-    with suppress(ValueError):
+    try:
         return join_url(base or href, href)
-    return None
+    except ValueError:
+        return None
 
 
 def find_links(root: Element, resolver: Resolver) -> tuple[list[str], list[str]]:

@@ -43,7 +43,8 @@ class Head:
         self.title = ""
         self.robots: list[str] = []
         self.has_password_field = False
-        self.has_scripts = False
+        self.generators: list[str] = []
+        self.scripts: list[str] = []  # the src of each, or ""
         self._meta: dict[str, str] = {}
         self._links: list[Element] = []
         self._nodes: list[dict[str, Any]] = []
@@ -57,7 +58,7 @@ class Head:
                 case "script" if "ld+json" in element.get("type", ""):
                     self._nodes.extend(_json_ld_nodes(element.text or ""))
                 case "script":
-                    self.has_scripts = True
+                    self.scripts.append(element.get("src", ""))
                 case "title" if not self.title and next(element.iterancestors("svg"), None) is None:
                     self.title = clean(text_of(element))
                 case "base":
@@ -78,8 +79,11 @@ class Head:
             values = [value for value in values if not value.startswith(("http:", "https:"))]
             found[field] = clean(values[0] if values else self._json_ld(json_ld_name))
         found["language"] = (clean(self.language) or found["language"]).replace("_", "-")
-        found["canonical_url"] = next(self._linked("canonical"), "")
+        found["canonical_url"] = self.canonical_url()
         return {field: value for field, value in found.items() if value}
+
+    def canonical_url(self) -> str:
+        return next(self._linked("canonical"), "")
 
     def feeds(self) -> list[str]:
         return list(dict.fromkeys(self._linked("alternate", FEED_TYPES)))
@@ -89,17 +93,21 @@ class Head:
         if not refresh or int(refresh[1]) > MAX_REFRESH_SECONDS:
             return ""
         href = refresh[2] or refresh[3] or refresh[4]
-        return self.resolver.web_url(href) if href else ""
+        url = self.resolver.web_url(href) if href else ""
+        return "" if url == self.resolver.page_url else url
 
     def _read_meta(self, element: Element) -> None:
         content = element.get("content", "").strip()
         if not content:
             return
-        for attribute in ("name", "property", "http-equiv", "itemprop"):
-            if name := element.get(attribute, "").strip().lower():
+        for attribute, value in element.items():
+            if attribute in ("name", "property", "http-equiv", "itemprop"):
+                name = value.strip().lower()
                 self._meta.setdefault(name, content)
                 if name in ("robots", "quaero"):
                     self.robots.append(content)
+                elif name == "generator":
+                    self.generators.append(content)
 
     def _linked(self, relation: str, types: tuple[str, ...] = ("",)) -> Iterator[str]:
         for link in self._links:

@@ -21,6 +21,16 @@ def select(root: Element, css: str) -> list[Element]:
     return found
 
 
+def select_outermost(root: Element, css: str) -> list[Element]:
+    """The matches that lie in no other match, so that no text is taken twice."""
+    outermost: list[Element] = []
+    for element in select(root, css):
+        if not outermost or outermost[-1] not in element.iterancestors():
+            outermost.append(element)
+    # In sloppy markup, libxml2 leaves content outside the body that a browser puts inside.
+    return [root] if any(element.tag == "body" for element in outermost) else outermost
+
+
 @lru_cache(maxsize=256)
 def _compile(css: str) -> etree.XPath:
     from cssselect import HTMLTranslator, SelectorError

@@ -1,41 +1,72 @@
 """Reads an HTML page: one parse, then its links, its metadata and its main content."""
 
+import re
 from collections.abc import Sequence
 
 from crawler.extract import furniture
+from crawler.extract.content import main_content
 from crawler.extract.formulas import mark_formulas
 from crawler.extract.links import find_links
 from crawler.extract.metadata import Head, clean
 from crawler.extract.page import Page
-from crawler.extract.selectors import select
-from crawler.extract.tree import empty, parse, text_of
+from crawler.extract.selectors import select, select_outermost
+from crawler.extract.tree import Element, empty, parse, text_of
 from crawler.extract.writer import to_markdown
 
+# An app shell says no more than this before its scripts run.
+MAX_SHELL_LENGTH = 300
+_SHELL_TEXT = re.compile(r"javascript|^\W*(?:loading|please wait)\b.{0,20}$", re.I)
+_ASKS_FOR_SCRIPTS = re.compile(r"enabl|requir|need|turn on|activ|aktiv|without|loading|wait", re.I)
 
-def read_html(html: str, url: str, content_selector: str, exclude_selectors: Sequence[str]) -> Page:
+
+def read_html(
+    html: str, url: str, content_selector: str, exclude_selectors: Sequence[str], with_links: bool
+) -> Page:
     root = parse(html)
     head = Head(root, url)
-    links, bad_links = find_links(root, head.resolver)
-    for css in exclude_selectors:
-        empty(select(root, css))
-    mark_formulas(root, html)
-    furniture.remove_unseen(root)
-    content = select(root, content_selector) if content_selector else []
-    if not content:
-        content = select(root, "main, [role=main]")[:1] or [root]
-        furniture.remove_hidden(content[0])
-        empty(content[0].iter("nav", "footer", "noscript"))
-    markdown = to_markdown(content, head.resolver)
-    refresh_url = head.refresh_url()
-    return Page(
+    links, bad_links = find_links(root, head.resolver) if with_links else ([], [])
+    page = Page(
         title=head.title or next((clean(text_of(h1)) for h1 in root.iter("h1")), ""),
-        markdown=markdown,
         metadata=head.metadata(),
         links=links,
         bad_links=bad_links,
         feeds=head.feeds(),
         robots=head.robots,
-        refresh_url="" if refresh_url == url else refresh_url,
-        needs_javascript=head.has_scripts and not markdown,
+        refresh_url=head.refresh_url(),
         has_password_field=head.has_password_field,
     )
+    # Selectors see the page as it was served, so that they may rely on any part of it.
+    chosen = select_outermost(root, content_selector) if content_selector else []
+    _prepare(root, exclude_selectors)
+    for element in chosen:
+        furniture.remove_hidden(element)
+    page.markdown = to_markdown(chosen or [main_content(root, head)], head.resolver)
+    if not chosen and not _has_words(page.markdown):
+        # The guess left nothing, and took the tree apart on the way. Keep all that there is.
+        root = parse(html)
+        _prepare(root, exclude_selectors)
+        furniture.remove_hidden(root)
+        page.markdown = to_markdown([root], head.resolver)
+    page.needs_javascript = bool(head.scripts) and _is_shell(page.markdown)
+    return page
+
+
+def _prepare(root: Element, exclude_selectors: Sequence[str]) -> None:
+    empty(element for css in exclude_selectors for element in select(root, css))
+    mark_formulas(root)
+    furniture.remove_unseen(root)
+
+
+def _without_images(markdown: str) -> str:
+    return re.sub(r"!\[[^\]]*\]\S*|\]\(\S*", "", markdown)
+
+
+def _has_words(markdown: str) -> bool:
+    return len(markdown) > 2000 or any(map(str.isalnum, _without_images(markdown)))
+
+
+def _is_shell(markdown: str) -> bool:
+    if len(markdown) > MAX_SHELL_LENGTH:
+        return False
+    text = _without_images(markdown).strip()
+    return not markdown or bool(_SHELL_TEXT.search(text) and _ASKS_FOR_SCRIPTS.search(text))

@@ -52,6 +52,7 @@ class Writer:
         self.blocks = blocks
         self.paragraph = Paragraph()
         self.parts = self.paragraph.parts
+        self.destinations: dict[str, str] = {}
         self.heading_level = 0
         self.in_term = False
         self.lists: list[OpenList] = []
@@ -59,8 +60,8 @@ class Writer:
         self.last_list: tuple[int, int, str] | None = None  # its end, depth and delimiter
 
     def write(self, root: Element) -> None:
-        """The hottest loop of a crawl, which is why it calls as little as it can."""
-        add = self.parts.append
+        """The hottest loop of a crawl, which is why it repeats itself to save calls."""
+        parts = self.parts
         stack: list[tuple[Iterator[Element], Element, End | None]] = []
         siblings: Iterator[Element] = iter((root,))
         while True:
@@ -68,52 +69,51 @@ class Writer:
                 start = STARTS.get(element.tag)
                 end = start(self, element) if start else None
                 if end or not start:
-                    if text := element.text:
-                        add(escape(text) if might_be_markup(text) else text)
+                    if (text := element.text) and (parts or not text.isspace()):
+                        parts.append(_first_text(element, text) if might_be_markup(text) else text)
                     if len(element):
                         stack.append((siblings, element, end))
                         siblings = iter(element[:])
                         break
                     if end:
                         end(self, element)
-                if stack and (text := element.tail):
-                    add(escape(text) if text != "\n" and might_be_markup(text) else text)
+                if (text := element.tail) and (parts or not text.isspace()) and stack:
+                    parts.append(escape(text) if might_be_markup(text) else text)
             else:
                 if not stack:
                     return self.flush()
                 siblings, element, end = stack.pop()
                 if end:
                     end(self, element)
-                if stack and (text := element.tail):
-                    add(escape(text) if text != "\n" and might_be_markup(text) else text)
+                if (text := element.tail) and (parts or not text.isspace()) and stack:
+                    parts.append(escape(text) if might_be_markup(text) else text)
 
     def flush(self, _: Element | None = None) -> None:
         """End the paragraph."""
-        parts = self.parts
-        if not parts:
-            return
-        if len(parts) == 1 and parts[0].isspace() and not self.paragraph.spans:
-            parts.clear()
-        elif lines := self.paragraph.take_lines():
+        if self.parts and (text := self.paragraph.take()):
             if self.heading_level:
-                self.blocks.add_heading(self.heading_level, " ".join(filter(None, lines)))
+                self.blocks.add_heading(self.heading_level, text)
             else:
-                self.blocks.add_paragraph(lines)
+                self.blocks.add_paragraph(text)
 
     def carry_on(self, _: Element) -> None:
         """The end of an element that adds nothing to its text."""
 
     # Blocks
 
-    def block(self, _: Element) -> End:
+    def block(self, element: Element) -> End:
         if self.heading_level:
-            self.parts.append(" ")
-            return Writer.space
-        self.flush()
+            return self.spaced(element)
+        if self.parts:
+            self.flush()
         return Writer.flush
 
     def space(self, _: Element) -> None:
         self.parts.append(" ")
+
+    def spaced(self, element: Element) -> End:
+        self.space(element)
+        return Writer.space
 
     def division(self, element: Element) -> End:
         if _is_admonition(element.get("class")):
@@ -264,47 +264,61 @@ class Writer:
                 return None
             if self.heading_level and href[0] == "#":
                 return Writer.carry_on
-        url = self.resolver.absolute(href)
-        if not url or not url.startswith(LINK_SCHEMES):
+        url = self.destination(href)
+        if not url:
             return Writer.carry_on
-        self.paragraph.open_span(LINK, link_destination(url))
-        return Writer.end_span
+        if len(element):
+            self.paragraph.open_span(LINK, url)
+            return Writer.end_span
+        if words := element.text:
+            self.paragraph.add_link(escape(words), url)
+        return None
+
+    def destination(self, href: str) -> str:
+        """The absolute URL as Markdown spells it, or "" if a reader could not follow it."""
+        path, _, fragment = href.partition("#")
+        url = self.destinations.get(path)
+        if url is None:
+            url = self.resolver.target(path) or ""
+            url = link_destination(url) if url.startswith(LINK_SCHEMES) else ""
+            self.destinations[path] = url
+        return f"{url}#{link_destination(fragment.rstrip())}" if url and fragment else url
 
     def image(self, element: Element) -> End:
         alt = squeeze(element.get("alt", ""))
-        if alt and formulas.is_formula_image(element):
+        if alt and formulas.has_formula_class(element):
             self.parts.append(formulas.inline_tex(alt))
         elif integer(element, "width", 2) > 1:  # not a spacer or a tracker
             source = _image_source(element)
-            url = self.resolver.absolute(source) if source else None
-            if url and url.startswith(LINK_SCHEMES):
-                self.parts.append(f"![{escape(alt)}]({link_destination(url)})")
-            elif alt:
-                self.parts.append(escape(alt))
+            if source and (url := self.destination(source)):
+                self.parts.append(f"![{escape(alt)}]({url})")
         return Writer.carry_on
 
     def inline_code(self, element: Element) -> End | None:
-        if len(element) > 1 or (len(element) and (element[0].tag != "span" or len(element[0]))):
-            if has(element, "pre", "table", "p", "li", "kbd"):
-                return Writer.carry_on
-            if has(element, "br", "div"):
-                self.preformatted(element)
-                return None
-            if not element.text and len(element) == 1 and not element[0].tail:
-                return self._code_as_link(element)
-        self._add_code(element)
+        children = element[:]
+        for child in children:
+            if child.tag != "span" or len(child):
+                return self._code_with_markup(element)
+        self.paragraph.add_code(text_of(element) if children else element.text)
         return None
 
-    def _code_as_link(self, element: Element) -> None:
-        child = element[0]
-        end = self.link(child) if child.tag == "a" else None
-        self._add_code(element)
-        if end:
-            end(self, element)
-
-    def _add_code(self, element: Element) -> None:
-        if text := text_of(element):
-            self.paragraph.add_code(text.replace(BREAK, " "))
+    def _code_with_markup(self, element: Element) -> End | None:
+        if has(element, "pre", "table", "p", "li", "kbd"):
+            return Writer.carry_on
+        if has(element, "br", "div"):
+            self.preformatted(element)
+            return None
+        # A code span cannot hold a link, but one that is all link can be turned inside out.
+        text, link = text_of(element), element.find("a")
+        url = ""
+        if link is not None and text_of(link) == text and LINK not in self.paragraph.spans:
+            url = self.destination(link.get("href", "javascript:"))
+        if url:
+            self.paragraph.open_span(LINK, url)
+        self.paragraph.add_code(text)
+        if url:
+            self.paragraph.close_span()
+        return None
 
     def line_break(self, _: Element) -> None:
         if self.parts[-2:] != [BREAK, BREAK]:
@@ -337,7 +351,7 @@ class Writer:
             return Writer.carry_on
         if element.get("display") == "block":
             self.flush()
-            self.parts.append(f"${formulas.inline_tex(tex)}$")
+            self.parts.append(formulas.display_tex(tex))
             self.flush()
         else:
             self.parts.append(formulas.inline_tex(tex))
@@ -356,6 +370,7 @@ STARTS: dict[object, Start] = {
     "a": Writer.link,
     "blockquote": Writer.quote,
     "br": Writer.line_break,
+    "button": Writer.spaced,
     "dt": Writer.term,
     "hr": Writer.rule,
     "img": Writer.image,
@@ -365,6 +380,10 @@ STARTS: dict[object, Start] = {
     "q": Writer.quotation,
     "table": Writer.table,
 }
+
+
+def _first_text(element: Element, text: str) -> str:
+    return ("\\" in text and formulas.delimited_tex(element)) or escape(text)
 
 
 @lru_cache(maxsize=4096)

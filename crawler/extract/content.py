@@ -1,0 +1,66 @@
+"""Finds a page's main content: by rules where markup can be trusted, else by the classifier."""
+
+import re
+
+from crawler.extract import furniture
+from crawler.extract.metadata import Head
+from crawler.extract.tree import Element
+
+# Pages from these tools are manuals, where an index of links is content like any other.
+_GENERATOR = re.compile(
+    "sphinx|docutils|docbook|mkdocs|zensical|docusaurus|vitepress|vuepress|starlight|gitbook"
+    "|mdbook|rustdoc|javadoc|doxygen|antora|asciidoc|pdoc|makeinfo|texi2|docfx|pandoc|mintlify",
+    re.I,
+)
+# Sphinx often names no generator, but always loads this script.
+_SPHINX_SCRIPT = "doctools.js"
+_MANUAL_URL = re.compile(
+    r"https?://(?:(?:docs?|wiki)\.|[^?]*/(?:docs?|documentation|manual|reference|wiki)/)"
+)
+# A page with fewer different class attributes than this has little besides its content.
+BUSY_CLASSES = 20
+
+
+def main_content(root: Element, head: Head) -> Element:
+    """Return the element with the main content, emptied of anything else."""
+    if not _is_manual(head) and _is_busy(root):
+        from crawler.extract.classifier import keep_content
+        from crawler.extract.regions import find_regions
+
+        furniture.remove_menus(root)
+        regions = find_regions(root)
+        return keep_content(regions, head.title) if regions else root
+    main = _marked_main(root)
+    content = root if main is None else main
+    furniture.remove_hidden(content)
+    furniture.remove_furniture(content, is_main=main is not None)
+    return content
+
+
+def _is_manual(head: Head) -> bool:
+    return (
+        any(map(_GENERATOR.search, head.generators))
+        or any(_SPHINX_SCRIPT in source for source in head.scripts)
+        or any(map(_MANUAL_URL.match, (head.resolver.page_url, head.canonical_url())))
+    )
+
+
+def _is_busy(root: Element) -> bool:
+    classes = set()
+    for element in root.iter(*furniture.CONTAINERS):
+        classes.add(element.get("class"))
+        if len(classes) > BUSY_CLASSES:
+            return True
+    return False
+
+
+def _marked_main(root: Element) -> Element | None:
+    """The innermost element that the page calls its main content, if it has text."""
+    main = None
+    for element in root.iter("main", "div", "article", "section"):
+        if (element.tag == "main" or element.get("role") == "main") and not furniture.is_hidden(
+            element
+        ):
+            main = element
+            break
+    return main if main is not None and any(text.strip() for text in main.itertext()) else None
