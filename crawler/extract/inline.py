@@ -66,7 +66,7 @@ class Paragraph:
         return "\n".join([" ".join(line.split()) for line in text.split(BREAK)])
 
     def _add_emphasis(self, text: str, mark: str, element: Element | None) -> None:
-        """Markdown reads a mark as text in some company. There the style goes, and the words stay."""
+        """Where Markdown would read the mark as text, the style goes and the words stay."""
         parts = self.parts
         if mark != STRUCK and (STRONG in self.spans or EMPHASIS in self.spans):
             # Runs of asterisks from nested spans pair up unpredictably.

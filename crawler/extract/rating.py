@@ -27,7 +27,8 @@ def word_terms(block: Region) -> list[str]:
 def shape_term(block: Region) -> str:
     """Its tag, its size in powers of two, and whether it is mostly links or ends a sentence."""
     ending = "." if block.text[-1] in SENTENCE_ENDS else ""
-    return f"{block.tag}{block.length.bit_length()}{'>' if 2 * block.linked > block.length else ending}"
+    kind = ">" if 2 * block.linked > block.length else ending
+    return f"{block.tag}{block.length.bit_length()}{kind}"
 
 
 class Rater:

@@ -23,7 +23,7 @@ STYLES = {
     **dict.fromkeys(("i", "em", "cite", "dfn", "var"), EMPHASIS),
     **dict.fromkeys(("s", "del", "strike"), STRUCK),
 }
-LINK_SCHEMES = (*WEB, "mailto:", "tel:", "ftp://", "file://")
+LINK_SCHEMES = (*WEB, "mailto:", "tel:", "ftp://")
 PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b", "link", "permalink", "anchor"})
 ADMONITION = re.compile(
     r"(?:^|\s)(?:admonition|theme-admonition|admonitionblock|callout|notecard|markdown-alert"
@@ -280,8 +280,10 @@ class Writer:
         url = self.destinations.get(path)
         if url is None:
             url = self.resolver.target(path) or ""
-            url = link_destination(url) if url.startswith(LINK_SCHEMES) else ""
-            self.destinations[path] = url
+            if not url.startswith(LINK_SCHEMES):
+                # A saved page has no address, so its relative links stay as they are.
+                url = "" if self.resolver.base or ":" in path else path.strip()
+            url = self.destinations[path] = link_destination(url)
         return f"{url}#{link_destination(fragment.rstrip())}" if url and fragment else url
 
     def image(self, element: Element) -> End:

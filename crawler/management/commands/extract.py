@@ -2,6 +2,7 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from crawler import extract
 from jobs.commands import Command as BaseCommand
@@ -33,7 +34,7 @@ class Command(BaseCommand):
                 with Path(name).open("rb") as file:
                     page = extract.extract(
                         file.read(extract.MAX_BYTES + 1),
-                        url or Path(name).absolute().as_uri(),
+                        url or quote(name),
                         content_selector=content,
                         exclude_selectors=excluded,
                         with_links=False,
