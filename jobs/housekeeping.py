@@ -9,13 +9,14 @@ from jobs.models import JobLog
 
 LOGS_KEPT = timedelta(days=30)
 BATCH = 5000
+PAGES = 1250  # 20 MB
 
 
 def prune_logs() -> bool:
     return db.delete_batch(JobLog.objects.filter(created_at__lt=db.now() - LOGS_KEPT), BATCH) > 0
 
 
-def shrink_database(least_free: int = BATCH) -> bool:
+def shrink_database(least_free: int = PAGES) -> bool:
     """Gives SQLite's free pages back to the disk."""
     if connection.vendor != "sqlite":
         return False
@@ -25,5 +26,5 @@ def shrink_database(least_free: int = BATCH) -> bool:
             return False
         with connection.wrap_database_errors:
             # The pragma frees one page for each step, and only a script runs them all.
-            connection.connection.executescript(f"PRAGMA incremental_vacuum({BATCH})")
+            connection.connection.executescript(f"PRAGMA incremental_vacuum({PAGES})")
         return bool(cursor.execute("PRAGMA freelist_count").fetchone()[0] < before)

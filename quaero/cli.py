@@ -1,5 +1,6 @@
 """The `quaero` command: prepares what a management command needs, then runs it."""
 
+import gc
 import os
 import signal
 import sys
@@ -55,9 +56,12 @@ def main() -> None:
         os._exit(0)
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    finally:
+        gc.freeze()  # Or Python would search every object for cycles on its way out.
 
 
 def _run(arguments: list[str]) -> None:
+    gc.set_threshold(50_000)  # Imports and pages make many objects, and few cycles.
     os.environ["DJANGO_SETTINGS_MODULE"] = "quaero.settings"
     import django
     from django.core.exceptions import ImproperlyConfigured

@@ -71,7 +71,8 @@ def _create_sqlite_file() -> None:
     if not _sqlite_file().exists():
         _sqlite_file().touch(mode=0o600)  # It holds secrets and sessions.
         with closing(sqlite3.connect(_sqlite_file())) as database:
-            database.execute("PRAGMA auto_vacuum=INCREMENTAL")  # Only an empty file can change it.
+            # Only an empty file can change these. Documents are large, so pages are too.
+            database.executescript("PRAGMA page_size=16384; PRAGMA auto_vacuum=INCREMENTAL")
 
 
 def _copy_examples() -> None:

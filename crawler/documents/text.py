@@ -6,7 +6,8 @@ from functools import cache
 
 # It gives up at the next bare parenthesis, so that unclosed targets cost linear time.
 _LINK_TARGET = re.compile(r"\]\((?:https?|mailto):(?:[^\s()\\]++|\\.)*+\)")
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+# Spelled without "+", which would keep the search from skipping ahead.
+_NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
 # Letters that Unicode does not take apart.
 _STROKED = dict(zip("øłđıς", "oldiσ", strict=True))

@@ -83,8 +83,9 @@ class FetchTask:
                 self._trade(crawl, {})
         finally:
             self._shut_down()
-        # The delay lets whatever is waiting go first.
-        recovery.release(self.delivery.token, delay=0.2)
+        if self.crawls:
+            # The delay lets whatever is waiting go first.
+            recovery.release(self.delivery.token, delay=0.2)
 
     def _has_made_way(self) -> bool:
         return self.making_way and not any(lane.unread for lane in self.lanes.values())

@@ -5,6 +5,7 @@ can hang the rest for good. Forking a new cluster takes a few milliseconds.
 """
 
 import logging
+import signal
 import time
 import uuid
 from collections.abc import Callable
@@ -33,6 +34,8 @@ class WatchedSentinel(Sentinel):  # type: ignore[misc]
         self.culprits: dict[pulse.Child, str] = {}
         broker = ClusterBroker(self.row, lambda: sum(c.pulse.finished for c in self.children))
         super().__init__(Event(), Event(), uuid.UUID(self.row.pk), broker, start=False)
+        # django-q2 has just made SIGTERM fatal, which would cut `stop` short.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
     def run(self) -> None:
         with presence.hold_lock(self.row):

@@ -24,6 +24,7 @@ SHORTEST_LIFE = 0.5  # A service that dies at once is not restarted in a tight l
 class Supervisor:
     def __init__(self, *, temporary: bool = False) -> None:
         """`temporary` workers serve a waiting command: they fire no schedules."""
+        self.temporary = temporary
         self.targets: dict[str, Callable[[], object]] = {
             "cluster": cluster.run,
             "tick": Tick(schedules=not temporary).run,
@@ -48,7 +49,7 @@ class Supervisor:
     def watch(self, seconds: float) -> None:
         """Starts what is missing, waits, and kills what is in trouble."""
         if not self.started_at:
-            _prepare_to_fork()
+            _prepare_to_fork(everything=not self.temporary)
         for name, target in self.targets.items():
             rested = time.monotonic() - self.started_at.get(name, 0) > SHORTEST_LIFE
             if name not in self.children and rested:
@@ -86,9 +87,10 @@ def stop_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _prepare_to_fork() -> None:
-    """Imports once what every worker needs, and keeps the collector off the shared memory."""
-    actions.every()
-    for chore in registry.chores:
-        import_string(chore.path)
+def _prepare_to_fork(*, everything: bool) -> None:
+    """Imports once what workers share, and keeps the collector off that memory."""
+    if everything:
+        actions.every()
+        for chore in registry.chores:
+            import_string(chore.path)
     gc.freeze()
