@@ -1,11 +1,14 @@
 """Small helpers for sharing one database among many processes and machines."""
 
 import time
+from collections.abc import Sequence
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, connection
-from django.db.models import QuerySet
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections
+from django.db.models import DateTimeField, JSONField, Model, QuerySet
 from django.utils import timezone
 
 # The database is down, locked or full: nobody's fault, and worth trying again.
@@ -38,6 +41,27 @@ def size() -> int:
     with connection.cursor() as cursor:
         cursor.execute(_SIZE[connection.vendor])
         return int(cursor.fetchone()[0])
+
+
+def insert(rows: Sequence[Model]) -> None:
+    """`bulk_create` at half the cost, for a crawl's busiest tables. It sets no primary keys."""
+    if not rows:
+        return
+    database, meta = connections[DEFAULT_DB_ALIAS], rows[0]._meta
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns = []
+    for field in fields:
+        values = list(map(attrgetter(field.attname), rows))
+        if isinstance(field, DateTimeField | JSONField):
+            # A batch mostly repeats one value, which is worth converting once.
+            runs = [(field.get_db_prep_save(v, database), len([*run])) for v, run in groupby(values)]
+            values = [value for value, length in runs for _ in range(length)]
+        columns.append(values)
+    quote = database.ops.quote_name
+    names, marks = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
+    with database.cursor() as cursor:
+        statement = f"INSERT INTO {quote(meta.db_table)} ({names}) VALUES ({marks})"
+        cursor.executemany(statement, list(zip(*columns, strict=True)))
 
 
 def delete_batch(rows: QuerySet[Any], size: int = 2000) -> int:

@@ -42,6 +42,7 @@ def run_to_end(command: Command, jobs: list[Job]) -> None:
 
 def _wait(ids: list[int]) -> list[Job]:
     jobs = Job.objects.filter(pk__in=ids).order_by("pk")
+    under_way = jobs.filter(status__in=UNDER_WAY)
     supervisor: Supervisor | None = None
     with stop_signals() as interrupted, _progress_bars() as show:
         try:
@@ -50,15 +51,15 @@ def _wait(ids: list[int]) -> list[Job]:
                     if supervisor is None and not presence.live():
                         supervisor = Supervisor(temporary=True)
                     show(jobs.all())
-                    if not jobs.filter(status__in=UNDER_WAY).exists():
+                    if not under_way.exists():
                         break
                 except db.OUTAGE:
                     connection.close()
-                (supervisor.watch if supervisor else time.sleep)(0.1)
+                (supervisor.watch if supervisor else time.sleep)(0.05)
             until = time.monotonic() + LINGER
             while supervisor and not interrupted and time.monotonic() < until and _errands_remain():
                 supervisor.watch(0.05)
-            for job in jobs.filter(status__in=UNDER_WAY):
+            for job in under_way:
                 with suppress(Refused):  # It ended just now.
                     lifecycle.pause(job)
         finally:

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from crawler.documents import index
 from crawler.documents.text import plain_text
@@ -73,9 +74,12 @@ class Draft:
 
 def find(definition_id: str, keys: Iterable[str]) -> dict[str, Document]:
     """By key, removed ones included."""
-    hashes = [short_hash(key) for key in keys]
-    found = Document.objects.filter(definition_id=definition_id, key_hash__in=hashes)
+    found = _by_keys(definition_id, [short_hash(key) for key in keys])
     return {document.key: document for document in found}
+
+
+def _by_keys(definition_id: str, hashes: list[int]) -> QuerySet[Document]:
+    return Document.objects.filter(definition_id=definition_id, key_hash__in=hashes)
 
 
 @transaction.atomic(savepoint=False)
@@ -145,14 +149,15 @@ def purge(ids: Sequence[int]) -> int:
 def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document]:
     shared = author.labels() | {"definition_id": author.definition_id, "job_id": author.job_id}
     shared |= {"created_at": now, "changed_at": now, "checked_at": now}
-    documents = Document.objects.bulk_create(
-        Document(key=draft.key, key_hash=draft.key_hash, **draft.details(), **shared)
-        for draft in drafts
-    )
-    Content.objects.bulk_create(
-        Content(document_id=document.pk, markdown=draft.markdown, links="\n".join(draft.links))
-        for document, draft in zip(documents, drafts, strict=True)
-    )
+    documents = [Document(key=d.key, key_hash=d.key_hash, **d.details(), **shared) for d in drafts]
+    db.insert(documents)
+    made = _by_keys(author.definition_id, [draft.key_hash for draft in drafts])
+    ids = dict(made.values_list("key_hash", "pk"))
+    contents = []
+    for document, draft in zip(documents, drafts, strict=True):
+        document.pk = pk = ids[draft.key_hash]
+        contents.append(Content(pk=pk, markdown=draft.markdown, links="\n".join(draft.links)))
+    db.insert(contents)
     return documents
 
 
@@ -192,7 +197,8 @@ def _announce(changes: Sequence[tuple[str, Document]], job_id: int | None) -> No
         return
     db.take_turn("change feed")  # So that ids are in commit order.
     shared = {"job_id": job_id, "nonce": secrets.token_hex(4), "created_at": db.now()}
-    Change.objects.bulk_create(
+    entries = [
         Change(kind=kind, document_id=d.pk, definition_id=d.definition_id, url=d.url, **shared)
         for kind, d in changes
-    )
+    ]
+    db.insert(entries)

@@ -14,7 +14,8 @@ from jobs.outbound import gate, transport
 from jobs.outbound.errors import Interrupted, RequestFailed
 from jobs.outbound.transport import Request, Response
 
-MOST_CLAIMED = 96
+MOST_CLAIMED = 160
+LINGER = 1.0  # Seconds that an idle thread waits for more, as starting one is slow.
 
 
 @dataclass
@@ -83,6 +84,7 @@ class Lane:
             return taken
 
     def _start_threads(self) -> None:
+        self._changed.notify_all()
         while self.threads < min(self.slots, self.in_flight + len(self.waiting)):
             self.threads += 1
             threading.Thread(target=self._work, daemon=True).start()
@@ -113,7 +115,11 @@ class Lane:
 
     def _next(self) -> Fetch | None:
         with self._changed:
-            while self.waiting and self.threads <= self.slots:
+            while self.threads <= self.slots:
+                if not self.waiting:
+                    self._changed.wait_for(self._has_news, LINGER)
+                    if not self.waiting or self.threads > self.slots:
+                        break
                 now, gap = time.monotonic(), self.delay + self.health.penalty
                 start = max(self._not_before, (self.last_sent or 0) + gap if gap else 0)
                 if now > self._leased_until:
@@ -126,6 +132,9 @@ class Lane:
             self.threads -= 1
             return None
 
+    def _has_news(self) -> bool:
+        return bool(self.waiting) or self.threads > self.slots
+
     def _stamp(self, fetch: Fetch, *, failed: bool = False) -> None:
         """The gap counts from when the request really left, which connecting may have put off."""
         if failed and self._sender is not fetch:
@@ -134,7 +143,8 @@ class Lane:
             self.last_sent = time.monotonic()
             if self._sender is fetch:
                 self._sender = None
-            self._changed.notify_all()
+            if self.waiting:
+                self._changed.notify_all()
 
     def _learn(self, fetch: Fetch, started: float) -> None:
         answer, url = fetch.answer, fetch.request.url

@@ -69,7 +69,7 @@ class Ledger:
             if row.is_page:
                 self.counts["total_urls"] += 1
                 self.counts[COUNTERS[Outcome(row.outcome)]] += 1
-        CrawlUrl.objects.bulk_create(rows)
+        db.insert(rows)
 
     def settle(
         self, row: CrawlUrl, outcome: str, code: str, reason: str, status: int | None = None

@@ -17,6 +17,7 @@ from crawler.frontier.lanes import Fetch, Lane
 from crawler.frontier.leasing import Demand, Leases
 from crawler.frontier.plan import Plan
 from crawler.frontier.reading import Reading, read
+from crawler.frontier.turns import Turns
 from jobs.errors import Refused
 from jobs.models import Job
 from jobs.outbound import gate
@@ -29,8 +30,8 @@ from jobs.queue.delivery import Delivery
 logger = logging.getLogger(__name__)
 
 PATH = "crawler.frontier.task.run"
-SURVEY_EVERY = 0.2
-BATCH_SIZE, BATCH_SECONDS = 64, 0.5
+SURVEY_EVERY = 0.2  # Seconds; more when pages wait to be parsed.
+BATCH_SIZE, BATCH_SECONDS = 96, 0.5
 MOST_UNPARSED = 32
 LARGE_BACKLOG = 32
 TURN_DEADLINE = 120
@@ -64,6 +65,7 @@ class FetchTask:
         self.finished: Queue[Fetch] = Queue(MOST_UNPARSED)
         self.leases = Leases(delivery.token, self.finished)
         self.lanes = self.leases.lanes
+        self.turns = Turns()
         self.crawls: dict[int, Served] = {}
         self.started = time.monotonic()
         self.next_survey = 0.0
@@ -115,7 +117,8 @@ class FetchTask:
             if not lane.slots or self.making_way:
                 for crawl in self.crawls.values() if lane.waiting else ():
                     self._give_back(crawl, lane)
-        self.next_survey = time.monotonic() + SURVEY_EVERY
+        busy = sum(lane.unread for lane in self.lanes.values() if not lane.delay) >= LARGE_BACKLOG
+        self.next_survey = time.monotonic() + SURVEY_EVERY * (3 if busy else 1)
 
     def _parse_next(self) -> None:
         try:
@@ -158,7 +161,10 @@ class FetchTask:
             full = len(crawl.readings) >= BATCH_SIZE
             overdue = bool(crawl.readings) and now - crawl.first_read_at > BATCH_SECONDS
             if full or overdue or (idle and self._is_running_dry(crawl)):
-                self._trade(crawl, self._wanted(crawl))
+                with self.turns.next() as is_free:
+                    # While another task commits, parsing on is better than waiting for it.
+                    if is_free or idle or now - crawl.first_read_at > 2 * BATCH_SECONDS:
+                        self._trade(crawl, self._wanted(crawl))
 
     def _is_running_dry(self, crawl: Served) -> bool:
         """Whether a trade is all that stands between an idle connection and its next URL."""
@@ -226,9 +232,12 @@ class FetchTask:
             crawl.ended = True
             for lane in self.lanes.values():
                 lane.take_back(crawl)
+        for lane in self.lanes.values():
+            lane.set_lease(0, lane.delay, 0)
         deadline = time.monotonic() + 1  # A thread that is still connecting cannot be cut short.
         while any(lane.threads for lane in self.lanes.values()) and time.monotonic() < deadline:
             with suppress(Empty):
                 self.finished.get(timeout=0.005)
         for lane in self.lanes.values():
             self.leases.release(lane)
+        self.turns.close()

@@ -44,7 +44,7 @@ class WatchedSentinel(Sentinel):  # type: ignore[misc]
             self.spawn_monitor()
             self.spawn_pusher()
             while not pulse.stopping() and not self.culprits:
-                self.watch(0.1)
+                self.watch(0.05)
             self.stop()
 
     def spawn_process(self, target: Callable[..., None], *args: Any) -> None:

@@ -48,7 +48,7 @@ def sleep(seconds: float) -> None:
     """Sleeps, but not through a request to stop."""
     until = time.monotonic() + seconds
     while not stopping() and (left := until - time.monotonic()) > 0:
-        time.sleep(min(left, 0.1))
+        time.sleep(min(left, 0.05))
 
 
 class Child:
