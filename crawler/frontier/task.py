@@ -15,9 +15,9 @@ from crawler.frontier import survey
 from crawler.frontier.exchange import Ended, Exchange
 from crawler.frontier.lanes import Fetch, Lane
 from crawler.frontier.leasing import Demand, Leases
+from crawler.frontier.neighbours import Neighbours
 from crawler.frontier.plan import Plan
 from crawler.frontier.reading import Reading, read
-from crawler.frontier.turns import Turns
 from jobs.errors import Refused
 from jobs.models import Job
 from jobs.outbound import gate
@@ -65,7 +65,7 @@ class FetchTask:
         self.finished: Queue[Fetch] = Queue(MOST_UNPARSED)
         self.leases = Leases(delivery.token, self.finished)
         self.lanes = self.leases.lanes
-        self.turns = Turns()
+        self.neighbours = Neighbours()
         self.crawls: dict[int, Served] = {}
         self.started = time.monotonic()
         self.next_survey = 0.0
@@ -118,6 +118,7 @@ class FetchTask:
                 for crawl in self.crawls.values() if lane.waiting else ():
                     self._give_back(crawl, lane)
         busy = sum(lane.unread for lane in self.lanes.values() if not lane.delay) >= LARGE_BACKLOG
+        self.neighbours.keep_to_one_core(any(demand.large for demand in demands.values()))
         self.next_survey = time.monotonic() + SURVEY_EVERY * (3 if busy else 1)
 
     def _parse_next(self) -> None:
@@ -161,7 +162,7 @@ class FetchTask:
             full = len(crawl.readings) >= BATCH_SIZE
             overdue = bool(crawl.readings) and now - crawl.first_read_at > BATCH_SECONDS
             if full or overdue or (idle and self._is_running_dry(crawl)):
-                with self.turns.next() as is_free:
+                with self.neighbours.committing() as is_free:
                     # While another task commits, parsing on is better than waiting for it.
                     if is_free or idle or now - crawl.first_read_at > 2 * BATCH_SECONDS:
                         self._trade(crawl, self._wanted(crawl))
@@ -228,6 +229,7 @@ class FetchTask:
         crawl.exchange.unclaim()
 
     def _shut_down(self) -> None:
+        self.neighbours.keep_to_one_core(False)
         for crawl in self.crawls.values():
             crawl.ended = True
             for lane in self.lanes.values():
@@ -240,4 +242,3 @@ class FetchTask:
                 self.finished.get(timeout=0.005)
         for lane in self.lanes.values():
             self.leases.release(lane)
-        self.turns.close()

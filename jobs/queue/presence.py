@@ -17,10 +17,13 @@ SILENCE = timedelta(seconds=15)
 ANNOUNCE_EVERY = timedelta(seconds=3)
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def shared_tasks() -> int:
     """One for each core, but leaving a worker for the steps."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(cores or 1, settings.QUAERO.queue.concurrency - 1))
+    return max(1, min(cores(), settings.QUAERO.queue.concurrency - 1))
 
 
 def new_cluster() -> Cluster:
