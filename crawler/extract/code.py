@@ -17,6 +17,16 @@ _LINE_NUMBER = re.compile(
 )
 _LINE = re.compile(r"(?:^|\s)(?:line|code-line|token-line)(?:\s|$)")
 _LINE_TAGS = ("div", "p", "li", "tr")
+# A highlighter's token, which has a class of two letters or so and says nothing about its text.
+# Not a line number, and not one beside a bare "&" or "<", where the text would become markup.
+_TOKEN = re.compile(
+    r'<span class="(?<![<&]<span class=")(?!ln|gl)(?:[a-z][a-z\d]?|pre)">([^<\n]*+)(?<!&)</span>'
+)
+
+
+def without_highlighting(html: str) -> str:
+    """Tokens are often half of a manual's elements, and cost less to drop than to parse."""
+    return "".join(_TOKEN.split(html))
 
 
 def code_of(pre: Element) -> str:

@@ -59,7 +59,7 @@ def extract(
         kind, page = PDF, read_pdf(body)
     else:
         _, text = html_to_unicode(content_type, body)
-        kind = _kind_of_text(text[:4096], url, _media_type(content_type))
+        kind = _kind_of_text(text[:1500], url, _media_type(content_type))
         text = text.replace("\0", "")
         if kind == HTML:
             page = read_html(text, url, content_selector, exclude_selectors, with_links)

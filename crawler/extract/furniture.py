@@ -127,10 +127,14 @@ def _is_furniture(element: Element, in_main: bool) -> bool:
             return True
         if attribute == "class" and _names_furniture(value, in_main):
             return not has(element, "pre")
-        if attribute == "id" and _names_furniture(value, in_main):
-            # Manuals make a section's id from its heading, as in id="cookies".
-            return tag != "section" and not _SECTION.match(element.get("class", ""))
+        # Manuals make a section's id from its heading, as in id="cookies".
+        if attribute == "id" and not _is_section(element) and _names_furniture(value, in_main):
+            return True
     return False
+
+
+def _is_section(element: Element) -> bool:
+    return element.tag == "section" or bool(_SECTION.match(element.get("class", "")))
 
 
 def _is_landmark(element: Element, in_main: bool) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from crawler.extract import furniture
+from crawler.extract.code import without_highlighting
 from crawler.extract.content import main_content
 from crawler.extract.formulas import mark_formulas
 from crawler.extract.links import find_links
@@ -22,6 +23,8 @@ _ASKS_FOR_SCRIPTS = re.compile(r"enabl|requir|need|turn on|activ|aktiv|without|l
 def read_html(
     html: str, url: str, content_selector: str, exclude_selectors: Sequence[str], with_links: bool
 ) -> Page:
+    if not content_selector and not exclude_selectors:
+        html = without_highlighting(html)
     root = parse(html)
     head = Head(root, url)
     links, bad_links = find_links(root, head.resolver) if with_links else ([], [])
