@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crawler.extract.features import describe, title_position
 from crawler.extract.forest import Forest
+from crawler.extract.metadata import Head
 from crawler.extract.rating import Rater, probability
 from crawler.extract.regions import REGION_TAGS, Region
 from crawler.extract.tree import HEADINGS, Element, has
@@ -16,6 +17,8 @@ from crawler.extract.tree import HEADINGS, Element, has
 MODEL_FILE = Path(__file__).with_name("model.json")
 # The trees' leaves hold log odds as integers, in this unit.
 LEAF_UNIT = 0.01
+# Outside these ratings the trees all but never overturn the first guess, and are not asked.
+LOW, HIGH = 0.1, 0.93
 
 CONTAINERS = ("html", "body", "main", "article", "section", "div", "form")
 
@@ -26,10 +29,12 @@ class Model:
         self.rater = Rater(data["weights"])
         self.forest = Forest(data["trees"], data["features"])
 
-    def chances(self, regions: list[Region], title: str) -> list[float]:
+    def chances(self, regions: list[Region], head: Head) -> list[float]:
         """For each block, the probability that it is main content."""
-        rows = describe(regions, title, self.rater)
-        return [probability(self.forest.score(row) * LEAF_UNIT) for row in rows]
+        return [
+            probability(self.forest.score(row) * LEAF_UNIT) if LOW < row[0] < HIGH else row[0]
+            for row in describe(regions, head, self.rater)
+        ]
 
 
 @cache
@@ -37,13 +42,13 @@ def model() -> Model:
     return Model(MODEL_FILE)
 
 
-def keep_content(regions: list[Region], title: str) -> Element:
+def keep_content(regions: list[Region], head: Head) -> Element:
     """Empty what is not main content, and return the element that holds the rest."""
     blocks = [region for region in regions if region.text]
-    chances = model().chances(regions, title)
+    chances = model().chances(regions, head)
     threshold = _best_threshold(chances, [block.length for block in blocks])
     chosen = {b for b, chance in zip(blocks, chances, strict=True) if chance >= threshold}
-    chosen.update(_belonging(blocks, chosen, title))
+    chosen.update(_belonging(blocks, chosen, head.title))
     kept = _with_containers(chosen)
     for region in regions:
         if region in kept:

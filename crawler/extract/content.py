@@ -4,7 +4,8 @@ import re
 
 from crawler.extract import furniture
 from crawler.extract.metadata import Head
-from crawler.extract.tree import Element
+from crawler.extract.regions import Region, find_regions
+from crawler.extract.tree import Element, has
 
 # Pages from these tools are manuals, where an index of links is content like any other.
 _GENERATOR = re.compile(
@@ -25,16 +26,22 @@ def main_content(root: Element, head: Head) -> Element:
     """Return the element with the main content, emptied of anything else."""
     if not _is_manual(head) and _is_busy(root):
         from crawler.extract.classifier import keep_content
-        from crawler.extract.regions import find_regions
 
-        furniture.remove_menus(root)
-        regions = find_regions(root)
-        return keep_content(regions, head.title) if regions else root
+        regions = candidate_regions(root)
+        return keep_content(regions, head) if regions else root
     main = _marked_main(root)
     content = root if main is None else main
     furniture.remove_hidden(content)
     furniture.remove_furniture(content, is_main=main is not None)
     return content
+
+
+def candidate_regions(root: Element) -> list[Region]:
+    """What the classifier chooses from. A marked main part with the heading in it is trusted."""
+    main = _marked_main(root)
+    part = main if main is not None and has(main, "h1") and has(main, "p") else root
+    furniture.remove_menus(part)
+    return find_regions(part)
 
 
 def _is_manual(head: Head) -> bool:
@@ -55,12 +62,9 @@ def _is_busy(root: Element) -> bool:
 
 
 def _marked_main(root: Element) -> Element | None:
-    """The innermost element that the page calls its main content, if it has text."""
-    main = None
+    """The first element that the page calls its main content, if it has text."""
     for element in root.iter("main", "div", "article", "section"):
-        if (element.tag == "main" or element.get("role") == "main") and not furniture.is_hidden(
-            element
-        ):
-            main = element
-            break
-    return main if main is not None and any(text.strip() for text in main.itertext()) else None
+        is_main = element.tag == "main" or element.get("role") == "main"
+        if is_main and not furniture.is_hidden(element):
+            return element if any(text.strip() for text in element.itertext()) else None
+    return None

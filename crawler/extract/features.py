@@ -7,7 +7,8 @@ Any change to this file, regions.py or rating.py calls for training the model ag
 from collections import Counter
 from collections.abc import Iterator
 
-from crawler.extract.rating import INHERITED, SENTENCE_ENDS, Rater
+from crawler.extract.metadata import Head
+from crawler.extract.rating import INHERITED, Rater, name_terms
 from crawler.extract.regions import Region
 from crawler.extract.tree import HEADINGS
 
@@ -20,7 +21,7 @@ class Place:
 
     __slots__ = (
         "content", "group", "hidden", "in_best", "name", "names", "outer", "path", "region",
-        "section", "with_title", "worst_name",
+        "section", "with_title",
     )  # fmt: skip
 
     def __init__(self, region: Region, outer: "Place | None", name: float, large: float) -> None:
@@ -29,16 +30,14 @@ class Place:
         self.content = 0.0
         self.in_best = False  # is it in the one region that best fits the page's content?
         self.with_title = 0.0  # the content of the nearest region that holds the title too
-        # Ratings of its own names, of those with the inherited ones, and of the worst on the way.
-        self.name = self.names = self.worst_name = name
+        # Ratings of its own names, and of those with the inherited ones.
+        self.name = self.names = name
         self.hidden = region.hidden
         self.path = 0  # the same for regions that the same tags lead to
         # The nearest places around it that hold something else, and a large part of the page.
         self.group = self.section = outer
         if outer:
             self.names += INHERITED * outer.names
-            if outer.worst_name < name:
-                self.worst_name = outer.worst_name
             if outer.hidden:
                 self.hidden = True
             self.path = hash((outer.path, region.tag))
@@ -48,7 +47,7 @@ class Place:
                 self.section = outer.section
 
 
-def describe(regions: list[Region], title: str, rater: Rater) -> Iterator[tuple[float, ...]]:
+def describe(regions: list[Region], head: Head, rater: Rater) -> Iterator[tuple[float, ...]]:
     """Yield one row of features for each block among the regions."""
     places = _places(regions, rater)
     root = places[0]
@@ -66,33 +65,33 @@ def describe(regions: list[Region], title: str, rater: Rater) -> Iterator[tuple[
         sums[1] += block.region.length
         sums[2] += block.content
     total = content_before[-1]
-    title_at = title_position([block.region for block in blocks], title)
-    fit = _add_up(places, blocks[title_at], total)
+    title_at = title_position([block.region for block in blocks], head.title)
+    _add_up(places, blocks[title_at], total)
 
     texts = [block.region.text for block in blocks]
     copies = Counter(texts)
     first = dict(zip(reversed(texts), reversed(blocks), strict=True))
-    neighbours = [0.0, *ratings, 0.0]
+    kinds = head.kinds()
+    kind = ("product" in kinds) - ("article" in kinds or "posting" in kinds)
+    following = [*ratings[1:], 0.0]
     for i, block in enumerate(blocks):
         region, text = block.region, texts[i]
-        group, section = block.group or root, block.section or root
+        group, section = block.group or root, (block.section or root).region
         wider = group.group or root
         count, length, content = alike[block.path]
         yield (
             # The block itself
-            ratings[i], block.name, block.names, block.worst_name, KINDS.get(region.tag, 0),
-            region.length, text[-1] in SENTENCE_ENDS, copies[text], first[text] is block,
+            ratings[i], block.name, KINDS.get(region.tag, 0), copies[text], first[text] is block,
             # Its place on the page
             block.hidden, block.in_best, block.with_title / total, i - title_at,
             content_before[i] / total,
             # Its company
-            neighbours[i], neighbours[i + 2], count, content / length, content / total,
+            following[i], count, content / length, content / total,
             group.content / group.region.total_length, wider.content / total,
-            wider.region.total_linked / wider.region.total_length, section.content / total,
-            section.region.total_length / section.region.blocks, section.region.children,
-            section.region.images / section.region.blocks,
+            wider.region.total_linked / wider.region.total_length,
+            section.total_length / section.blocks, section.children, section.images / section.blocks,
             # The page
-            total, fit,
+            total, kind,
         )  # fmt: skip
 
 
@@ -111,13 +110,17 @@ def title_position(blocks: list[Region], title: str) -> int:
 def _places(regions: list[Region], rater: Rater) -> list[Place]:
     places: dict[Region | None, Place] = {}
     large = regions[0].total_length / 8
+    ratings: dict[tuple[str, ...], float] = {}  # A page repeats few names many times.
     for region in regions:
-        places[region] = Place(region, places.get(region.parent), rater.names(region), large)
+        terms = name_terms(region)
+        if (name := ratings.get(terms)) is None:
+            name = ratings[terms] = rater.names(terms)
+        places[region] = Place(region, places.get(region.parent), name, large)
     return list(places.values())
 
 
-def _add_up(places: list[Place], title: Place, total: float) -> float:
-    """Fill in what depends on the content of whole regions, and return the best region's fit."""
+def _add_up(places: list[Place], title: Place, total: float) -> None:
+    """Fill in what depends on the content of whole regions."""
     best, best_fit = title, 0.0
     for place in reversed(places):
         if place.outer:
@@ -134,4 +137,3 @@ def _add_up(places: list[Place], title: Place, total: float) -> float:
         if outer := place.outer:
             place.in_best |= outer.in_best
             place.with_title = place.with_title or outer.with_title
-    return best_fit

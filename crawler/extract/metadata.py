@@ -82,6 +82,11 @@ class Head:
         found["canonical_url"] = self.canonical_url()
         return {field: value for field, value in found.items() if value}
 
+    def kinds(self) -> str:
+        """What the page says that it is, such as "article product"."""
+        types = [str(node.get("@type")) for node in self._nodes]
+        return " ".join([self.meta("og:type"), *types]).lower()
+
     def canonical_url(self) -> str:
         return next(self._linked("canonical"), "")
 

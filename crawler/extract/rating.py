@@ -36,8 +36,8 @@ class Rater:
         self._names, self._words = weights["names"].get, weights["words"].get
         self._shapes = weights["shapes"].get
 
-    def names(self, region: Region) -> float:
-        return sum(map(self._names, name_terms(region), _ZEROS))
+    def names(self, terms: tuple[str, ...]) -> float:
+        return sum(map(self._names, terms, _ZEROS))
 
     def rate(self, block: Region, names: float) -> float:
         """The probability that it is content, given the rating of its names and inherited ones."""

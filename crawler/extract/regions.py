@@ -60,6 +60,8 @@ class Region:
 def find_regions(root: Element) -> list[Region]:
     """The regions that have text somewhere in them, in page order, starting with the root."""
     region = Region(root, "html", None)
+    if text := (root.text or "").strip():
+        region.pieces.append(text)
     regions = [region]
     in_link = False
     stack: list[tuple[Iterator[Element], Element, Region, bool]] = []

@@ -1,9 +1,7 @@
 """Writes an lxml tree as Markdown, in one pass and without recursion."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TypeAlias
 
 from crawler.extract import code, formulas, tables
@@ -25,10 +23,10 @@ STYLES = {
 }
 LINK_SCHEMES = (*WEB, "mailto:", "tel:", "ftp://")
 PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b", "link", "permalink", "anchor"})
-ADMONITION = re.compile(
-    r"(?:^|\s)(?:admonition|theme-admonition|admonitionblock|callout|notecard|markdown-alert"
-    r"|note|tip|warning|caution|important|danger)(?:\s|$)"
-)
+ADMONITIONS = frozenset({
+    "admonition", "admonitionblock", "callout", "caution", "danger", "important", "markdown-alert",
+    "note", "notecard", "theme-admonition", "tip", "warning",
+})  # fmt: skip
 
 
 def to_markdown(elements: list[Element], resolver: Resolver) -> str:
@@ -115,7 +113,9 @@ class Writer:
         self.space(element)
         return Writer.space
 
-    def division(self, element: Element) -> End:
+    def division(self, element: Element) -> End | None:
+        if not len(element) and not element.text and not self.parts:
+            return None
         if _is_admonition(element.get("class")):
             return self.quote(element)
         return self.block(element)
@@ -279,10 +279,10 @@ class Writer:
         path, _, fragment = href.partition("#")
         url = self.destinations.get(path)
         if url is None:
-            url = self.resolver.target(path) or ""
-            if not url.startswith(LINK_SCHEMES):
-                # A saved page has no address, so its relative links stay as they are.
-                url = "" if self.resolver.base or ":" in path else path.strip()
+            if not self.resolver.base and ":" not in path:
+                url = path.strip()  # A saved page has no address, so relative links stay so.
+            elif not (url := self.resolver.target(path) or "").startswith(LINK_SCHEMES):
+                url = ""
             url = self.destinations[path] = link_destination(url)
         return f"{url}#{link_destination(fragment.rstrip())}" if url and fragment else url
 
@@ -388,9 +388,8 @@ def _first_text(element: Element, text: str) -> str:
     return ("\\" in text and formulas.delimited_tex(element)) or escape(text)
 
 
-@lru_cache(maxsize=4096)
 def _is_admonition(classes: str | None) -> bool:
-    return bool(classes and ADMONITION.search(classes))
+    return bool(classes and not ADMONITIONS.isdisjoint(classes.split()))
 
 
 def _image_source(image: Element) -> str:

@@ -21,9 +21,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from crawler.extract import classifier, furniture, rating
+from crawler.extract.content import candidate_regions
 from crawler.extract.features import describe
 from crawler.extract.metadata import Head
-from crawler.extract.regions import find_regions
 from crawler.extract.tree import parse
 from tests.benchmarks.wcxb import is_held_out, read_pages, site_number, site_of, words
 
@@ -32,12 +32,14 @@ MIN_SITES = {"names": 10, "words": 40, "shapes": 10}
 # A larger scale is a weaker pull towards zero.
 SCALES = {"names": 0.6, "words": 1.0, "shapes": 3.0}
 FOLDS = 8
-TREES = 130
+# Kinds of page that are rare in the data, and unlike the rest.
+EMPHASIS = {"product": 2.5}
+TREES = 80
 BOOSTING = {
     "objective": "cross_entropy",
     "boost_from_average": False,
     "num_leaves": 12,
-    "learning_rate": 0.1,
+    "learning_rate": 0.15,
     "max_bin": 31,
     "feature_fraction": 0.4,
     "min_sum_hessian_in_leaf": 0.5,
@@ -50,7 +52,7 @@ BOOSTING = {
 @dataclass
 class Example:
     site: str
-    title: str
+    head: Head
     regions: list
     labels: numpy.ndarray
     importance: numpy.ndarray
@@ -58,16 +60,16 @@ class Example:
 
 def make_example(page):
     root = parse(page["html"])
-    title = Head(root, page["url"]).title
+    head = Head(root, page["url"])
     furniture.remove_unseen(root)
-    furniture.remove_menus(root)
-    regions = find_regions(root)
+    regions = candidate_regions(root)
     blocks = [words(region.text) for region in regions if region.text]
     truth = words(page["text"])
     sizes = numpy.array([len(block) for block in blocks])
     # The score is a mean over pages, so a word of a short page counts for more.
     importance = (sizes + 2) / (len(truth) + 0.3 * sizes.sum() + 50)
-    return Example(site_of(page), title, regions, label(blocks, truth), importance)
+    importance *= EMPHASIS.get(page.get("type"), 1)
+    return Example(site_of(page), head, regions, label(blocks, truth), importance)
 
 
 def label(blocks, truth):
@@ -148,7 +150,7 @@ def train_trees(examples, linear):
         raters = [(rating.Rater(weights), 0.85), (rating.Rater(weights | {"words": {}}), 0.15)]
         for example in examples:
             for rater, share in raters if fold(example) == number else ():
-                features = list(describe(example.regions, example.title, rater))
+                features = list(describe(example.regions, example.head, rater))
                 rows.append(numpy.array(features, numpy.float32))
                 labels.append(example.labels)
                 importance.append(share * example.importance)
