@@ -29,7 +29,7 @@ COMMANDS = {
     "token": "Manage API tokens",
     "backup": "Copy the database, settings and definition files",
 }
-NEED_NOTHING = {"extract", "help", "version", "check", "makemigrations"}
+NEED_NOTHING = {"help", "version", "check", "makemigrations"}
 NEED_DATABASE = {"jobs", "queue", "search", "export", "changes", "documents", "places", "backup"}
 OPTIONS_THAT_NEED_NOTHING = {"-h", "--help", "--check", "--schema"}
 
@@ -46,7 +46,8 @@ def main() -> None:
         print(version("quaero"))
         return
     try:
-        _run(arguments)
+        gc.set_threshold(50_000)  # Imports and pages make many objects, and few cycles.
+        (_extract if arguments[0] == "extract" else _run)(arguments)
     except Refused as error:
         from jobs.text import printable
 
@@ -60,8 +61,17 @@ def main() -> None:
         gc.freeze()  # Or Python would search every object for cycles on its way out.
 
 
+def _extract(arguments: list[str]) -> None:
+    """It needs neither our settings nor the apps, and starts twice as fast without them."""
+    from django.conf import settings
+
+    from crawler.management.commands.extract import Command
+
+    settings.configure()
+    Command().run_from_argv(["quaero", *arguments])
+
+
 def _run(arguments: list[str]) -> None:
-    gc.set_threshold(50_000)  # Imports and pages make many objects, and few cycles.
     os.environ["DJANGO_SETTINGS_MODULE"] = "quaero.settings"
     import django
     from django.core.exceptions import ImproperlyConfigured

@@ -25,7 +25,7 @@ UNSEEN = {"ac-placeholder", "ac-adf-attribute", "ac-adf-parameter"}
 def to_html(storage: str, site: str, space: str, page_id: str) -> str:
     storage = _CDATA.sub(lambda found: escape(found[1]), storage)
     storage = _SELF_CLOSING.sub(r"<\1\2></\1>", storage)
-    root = parse("<body><div>" + _PREFIX.sub(r"<\1\2-", storage))
+    root = parse(b"<body><div>" + _PREFIX.sub(r"<\1\2-", storage).encode(errors="replace"))
     for element in reversed(list(root.iter(etree.Element))):  # Children before their parents.
         match tag := str(element.tag):
             case "ac-structured-macro" | "ac-macro":

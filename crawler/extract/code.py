@@ -20,13 +20,13 @@ _LINE_TAGS = ("div", "p", "li", "tr")
 # A highlighter's token, which has a class of two letters or so and says nothing about its text.
 # Not a line number, and not one beside a bare "&" or "<", where the text would become markup.
 _TOKEN = re.compile(
-    r'<span class="(?<![<&]<span class=")(?!ln|gl)(?:[a-z][a-z\d]?|pre)">([^<\n]*+)(?<!&)</span>'
+    rb'<span class="(?<![<&]<span class=")(?!ln|gl)(?:[a-z][a-z\d]?|pre)">([^<\n]*+)(?<!&)</span>'
 )
 
 
-def without_highlighting(html: str) -> str:
+def without_highlighting(html: bytes) -> bytes:
     """Tokens are often half of a manual's elements, and cost less to drop than to parse."""
-    return "".join(_TOKEN.split(html))
+    return b"".join(_TOKEN.split(html))
 
 
 def code_of(pre: Element) -> str:

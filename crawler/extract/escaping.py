@@ -9,6 +9,7 @@ _MARKUP = re.compile(r"[\\`*\[\]~<_&](?<![^\W_]_(?=[^\W_]))(?<!<(?=\s))(?<!&(?!#
 _LINE_START = re.compile(r"\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|\+(?: |$)|- |>|[-=:| ]+$)")
 _LINE_STARTERS = frozenset("0123456789#+->=:|")
 _BACKTICKS = re.compile("`+")
+_is_plain_url = re.compile(r"[a-zA-Z0-9_:/.?=#%~+,@-]*").fullmatch
 _UNSAFE_IN_URL = re.compile(r"[\s\x00-\x1f\x7f<>()\\`|&](?<!&(?!#?\w+;))")
 
 
@@ -48,7 +49,7 @@ def _backticks_around(code: str, at_least: int) -> str:
 
 
 def link_destination(url: str) -> str:
-    return _UNSAFE_IN_URL.sub(_escape_in_url, url)
+    return url if _is_plain_url(url) else _UNSAFE_IN_URL.sub(_escape_in_url, url)
 
 
 def _escape_in_url(match: re.Match[str]) -> str:

@@ -60,13 +60,12 @@ def extract(
     else:
         _, text = html_to_unicode(content_type, body)
         kind = _kind_of_text(text[:1500], url, _media_type(content_type))
-        text = text.replace("\0", "")
         if kind == HTML:
             page = read_html(text, url, content_selector, exclude_selectors, with_links)
         elif kind == MARKDOWN:
-            page = read_markdown(text, url)
+            page = read_markdown(text.replace("\0", ""), url)
         else:
-            page = read_plain_text(text)
+            page = read_plain_text(text.replace("\0", ""))
     page.metadata["content_type"] = kind
     return page
 

@@ -74,7 +74,7 @@ def find_regions(root: Element) -> list[Region]:
                 inner_in_link = element.get("href") is not None
             elif tag == "img":
                 region.images += 1
-            elif tag in REGION_TAGS and (text or has_children):
+            elif tag in REGION_TAGS and (has_children or (text and not text.isspace())):
                 inner = Region(element, tag, region)
                 regions.append(inner)
                 suspect = tag in ("pre", "table") or not WIDGETS.isdisjoint(inner.names)

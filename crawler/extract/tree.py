@@ -26,12 +26,13 @@ BLOCKS = frozenset({
 _INTEGER = re.compile(r"\s*(\d{1,8})")
 
 
-def parse(html: str) -> Element:
+def parse(html: bytes) -> Element:
+    """Takes UTF-8, whatever the page declares."""
     # Without huge_tree, libxml2 stops at 256 levels. A parser must not be shared by threads.
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
     )
-    root: Element | None = etree.fromstring(html.encode(errors="replace"), parser)
+    root: Element | None = etree.fromstring(html, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise Unreadable(f"The page nests its elements more than {MAX_DEPTH:,} deep.")
     if root is None:

@@ -21,8 +21,9 @@ _ASKS_FOR_SCRIPTS = re.compile(r"enabl|requir|need|turn on|activ|aktiv|without|l
 
 
 def read_html(
-    html: str, url: str, content_selector: str, exclude_selectors: Sequence[str], with_links: bool
+    text: str, url: str, content_selector: str, exclude_selectors: Sequence[str], with_links: bool
 ) -> Page:
+    html = text.encode(errors="replace").replace(b"\0", b"")
     if not content_selector and not exclude_selectors:
         html = without_highlighting(html)
     root = parse(html)

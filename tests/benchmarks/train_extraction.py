@@ -59,7 +59,7 @@ class Example:
 
 
 def make_example(page):
-    root = parse(page["html"])
+    root = parse(page["html"].encode(errors="replace"))
     head = Head(root, page["url"])
     furniture.remove_unseen(root)
     regions = candidate_regions(root)

@@ -31,14 +31,13 @@ class Command(BaseCommand):
         failed = False
         for name in options["files"]:
             try:
-                with Path(name).open("rb") as file:
-                    page = extract.extract(
-                        file.read(extract.MAX_BYTES + 1),
-                        url or quote(name),
-                        content_selector=content,
-                        exclude_selectors=excluded,
-                        with_links=False,
-                    )
+                page = extract.extract(
+                    _read(Path(name)),
+                    url or quote(name),
+                    content_selector=content,
+                    exclude_selectors=excluded,
+                    with_links=False,
+                )
             except (OSError, extract.Unreadable) as error:
                 self.say(f"{name}: {getattr(error, 'strerror', error)}")
                 failed = True
@@ -47,3 +46,9 @@ class Command(BaseCommand):
             self.show(row | {"metadata": page.metadata}, f"{page.markdown}\n\n")
         if failed:
             sys.exit(2)
+
+
+def _read(path: Path) -> bytes:
+    """No more than it takes to be refused as too large. A pipe has no size."""
+    with path.open("rb") as file:
+        return file.read(min(path.stat().st_size or extract.MAX_BYTES, extract.MAX_BYTES) + 1)
