@@ -54,7 +54,9 @@ def insert(rows: Sequence[Model]) -> None:
         values = list(map(attrgetter(field.attname), rows))
         if isinstance(field, DateTimeField | JSONField):
             # A batch mostly repeats one value, which is worth converting once.
-            runs = [(field.get_db_prep_save(v, database), len([*run])) for v, run in groupby(values)]
+            runs = [
+                (field.get_db_prep_save(v, database), len([*run])) for v, run in groupby(values)
+            ]
             values = [value for value, length in runs for _ in range(length)]
         columns.append(values)
     quote = database.ops.quote_name

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawler.documents.syntax import Term
-from crawler.documents.text import UNSPACED, fold, plain_text
+from crawler.documents.text import HTML_TAG, UNSPACED, fold, plain_text
 
 LENGTH = 200
 LEAD = 50
@@ -20,6 +20,7 @@ _MARKUP = re.compile(
     r"|!?\[(?=(?:[^][\\]|\\.)*\0)|\0|(?<![\w*])\*{1,2}(\w[^*\n\0]*)(?<! )\*{1,2}",
     re.MULTILINE,
 )
+_TAG = re.compile(rf"(?<!\\){HTML_TAG}")  # Dropped from table rows alone, as code may hold one.
 # The index matches by stem. These endings come close enough to show what it found.
 _ENDING = "(?:ations?|ions?|ings?|ie[sd]|e[sd]|ly|[esy])"
 
@@ -92,4 +93,6 @@ def _word(word: str) -> str:
 
 
 def _readable(markdown: str) -> str:
+    lines = markdown.split("\n")
+    markdown = "\n".join(_TAG.sub(" ", line) if " |" in line else line for line in lines)
     return re.sub(r"\s+", " ", _MARKUP.sub(r"\1\2", markdown))

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+# The only HTML that the extractor writes, for what Markdown cannot say, as in a table's cell.
+HTML_TAG = r'<(?:br|/?(?:pre|code|ul|li|sup|sub)|/ol|ol start="\d+")>'
 # It gives up at the next bare parenthesis, so that unclosed targets cost linear time.
 _LINK_TARGET = re.compile(r"\]\((?:https?|mailto):(?:[^\s()\\]++|\\.)*+\)")
 # Spelled without "+", which would keep the search from skipping ahead.

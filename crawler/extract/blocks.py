@@ -7,6 +7,8 @@ from crawler.extract.escaping import escape, escape_line_start, fenced
 # Renderers drop what is nested much deeper, so further levels are written at this one.
 MAX_NESTING = 8
 
+_NEXT_ITEM = re.compile(r'(?<=</li>)(?:</ul><ul>|</ol><ol start="\d+">)(?=<li>)')
+
 
 class Blocks:
     def __init__(self) -> None:
@@ -68,14 +70,37 @@ class Blocks:
 
 
 class CellBlocks(Blocks):
-    """The same for a table cell, where everything has to go on one line."""
+    """The same for a table cell, where everything has to go on one line, so lists are HTML."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._closings: list[str] = []
+        self._after_text = False
 
     def markdown(self) -> str:
-        return "<br>".join(self.pieces).replace("|", "\\|")
+        return _NEXT_ITEM.sub("", "".join(self.pieces)).replace("|", "\\|")
 
     def add(self, block: str) -> None:
-        self.pieces.append(self._lead.replace("> ", "").lstrip().replace("*", "-") + block)
-        self._lead = self._indent
+        self.pieces.append("<br>" + block if self._after_text else block)
+        self._after_text = True
+
+    def enter(self, marker: str) -> None:
+        if marker[0].isdigit():
+            self._add_tags(f'<ol start="{marker[:-2]}"><li>')
+            self._closings.append("</li></ol>")
+        elif marker[0] in "-*":
+            self._add_tags("<ul><li>")
+            self._closings.append("</li></ul>")
+        else:
+            self._closings.append("")
+
+    def leave(self) -> None:
+        if closing := self._closings.pop():
+            self._add_tags(closing)
+
+    def _add_tags(self, tags: str) -> None:
+        self.pieces.append(tags)
+        self._after_text = False
 
     def add_paragraph(self, text: str) -> None:
         self.add(text.replace("\n", "<br>"))

@@ -89,7 +89,8 @@ def describe(regions: list[Region], head: Head, rater: Rater) -> Iterator[tuple[
             following[i], count, content / length, content / total,
             group.content / group.region.total_length, wider.content / total,
             wider.region.total_linked / wider.region.total_length,
-            section.total_length / section.blocks, section.children, section.images / section.blocks,
+            section.total_length / section.blocks, section.children,
+            section.images / section.blocks,
             # The page
             total, kind,
         )  # fmt: skip

@@ -63,9 +63,9 @@ def extract(
         if kind == HTML:
             page = read_html(text, url, content_selector, exclude_selectors, with_links)
         elif kind == MARKDOWN:
-            page = read_markdown(text.replace("\0", ""), url)
+            page = read_markdown(text, url)
         else:
-            page = read_plain_text(text.replace("\0", ""))
+            page = read_plain_text(text)
     page.metadata["content_type"] = kind
     return page
 

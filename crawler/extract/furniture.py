@@ -101,7 +101,9 @@ def remove_furniture(content: Element, *, is_main: bool) -> None:
     found = [e for e in content.iterdescendants(*CONTAINERS) if _is_furniture(e, is_main)]
     if found:
         wrappers = _around_most_paragraphs(content)
-        empty(e for e in found if e not in wrappers or not _holds_the_text(e))
+        found = [e for e in found if not has(e, "pre") or e.tag == "nav"]
+        found = [e for e in found if e not in wrappers or not _holds_the_text(e)]
+        empty(e for e in found if not _is_within(e, "pre"))
     _remove_controls(content)
 
 
@@ -126,7 +128,7 @@ def _is_furniture(element: Element, in_main: bool) -> bool:
         if attribute == "role" and value in ROLES:
             return True
         if attribute == "class" and _names_furniture(value, in_main):
-            return not has(element, "pre")
+            return True
         # Manuals make a section's id from its heading, as in id="cookies".
         if attribute == "id" and not _is_section(element) and _names_furniture(value, in_main):
             return True

@@ -60,10 +60,10 @@ class Region:
 def find_regions(root: Element) -> list[Region]:
     """The regions that have text somewhere in them, in page order, starting with the root."""
     region = Region(root, "html", None)
-    if text := (root.text or "").strip():
-        region.pieces.append(text)
+    region.pieces += (root.text or "").split()
     regions = [region]
     in_link = False
+    text: str | None
     stack: list[tuple[Iterator[Element], Element, Region, bool]] = []
     siblings: Iterator[Element] = iter(root)
     while True:
@@ -75,7 +75,7 @@ def find_regions(root: Element) -> list[Region]:
             elif tag == "img":
                 region.images += 1
             elif tag in REGION_TAGS and (has_children or (text and not text.isspace())):
-                inner = Region(element, tag, region)
+                inner = Region(element, str(tag), region)
                 regions.append(inner)
                 suspect = tag in ("pre", "table") or not WIDGETS.isdisjoint(inner.names)
                 if suspect and has_children and _is_one_block(inner):

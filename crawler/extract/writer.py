@@ -245,7 +245,7 @@ class Writer:
     # Inline
 
     def style(self, element: Element) -> End:
-        kind = STYLES[element.tag]
+        kind = STYLES[str(element.tag)]
         if kind in self.paragraph.spans or (self.in_term and kind == EMPHASIS):
             return Writer.carry_on
         self.paragraph.open_span(kind)
@@ -330,11 +330,11 @@ class Writer:
         """Keep 10<sup>3</sup> from reading as 103. Footnote links are clear without it."""
         if len(element) or not (element.text or "").strip().lstrip("-−+").isalnum():
             return Writer.carry_on
-        self.parts.append(f"<{element.tag}>")
+        self.parts.append(f"<{element.tag!s}>")
         return Writer.end_script
 
     def end_script(self, element: Element) -> None:
-        self.parts.append(f"</{element.tag}>")
+        self.parts.append(f"</{element.tag!s}>")
 
     def quotation(self, _: Element) -> End:
         self.parts.append("“")

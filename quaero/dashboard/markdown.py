@@ -8,14 +8,14 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from crawler.documents import store
+from crawler.documents.text import HTML_TAG
 from crawler.models import Document
 from crawler.policy.identity import identity
 
 # Characters. A long document is shown in parts, each of which is quick to render.
 PART = 25_000
 _FENCE = re.compile(r"`{3,}|~{3,}")
-# The only HTML that the extractor writes, for what a table's cell cannot hold as Markdown.
-_CELL_TAGS = {"<br>", "<pre>", "</pre>", "<code>", "</code>"}
+_OUR_TAG = re.compile(HTML_TAG)
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("html_block")
 
 
@@ -74,7 +74,7 @@ def _inert(token: Token) -> list[Token]:
         label = Token("text", "", 0, content=f"[{token.content or 'image'}]")
         link = Token("link_open", "a", 1, attrs={"href": token.attrs["src"]})
         return [link, label, Token("link_close", "a", -1)]
-    if token.type == "html_inline" and token.content not in _CELL_TAGS:
+    if token.type == "html_inline" and not _OUR_TAG.fullmatch(token.content):
         token.type = "text"
     return [token]
 

@@ -1,8 +1,8 @@
 """Train the model that finds the main content of busy pages (crawler/extract/model.json).
 
 The data is WCXB 1.0 by Murrough Foley (CC BY 4.0), as JSON Lines compressed with xz, each with
-`url`, `html` and the main `text`. A fifth of the sites is kept out of training, and
-`score_extraction.py --held-out` scores on those.
+`url`, `html` and the main `text`. It first trains without a fifth of the sites and scores on
+those, which no tuning should look at. The model that it saves is then trained on all.
 
 needs: pip install lightgbm scikit-learn
 run:   python -m tests.benchmarks.train_extraction DATA
@@ -20,11 +20,12 @@ from scipy.sparse import vstack
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from crawler.extract import classifier, furniture, rating
+from crawler.extract import classifier, extract, furniture, rating
 from crawler.extract.content import candidate_regions
 from crawler.extract.features import describe
 from crawler.extract.metadata import Head
 from crawler.extract.tree import parse
+from tests.benchmarks.score_extraction import f1, visible_text
 from tests.benchmarks.wcxb import is_held_out, read_pages, site_number, site_of, words
 
 # A term must occur on this many sites, so that no weight belongs to one site.
@@ -179,14 +180,25 @@ def train(pages):
     }
 
 
+def save(model):
+    classifier.MODEL_FILE.write_text(json.dumps(model, separators=(",", ":")) + "\n")
+
+
+def score(page):
+    markdown = extract(page["html"].lstrip("\ufeff").encode("utf-8-sig"), "page.html").markdown
+    return f1(visible_text(markdown), page["text"])
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path)
     pages = read_pages(parser.parse_args().data)
-    model = train([page for page in pages if not is_held_out(page)])
-    classifier.MODEL_FILE.write_text(json.dumps(model, separators=(",", ":")) + "\n")
+    save(train([page for page in pages if not is_held_out(page)]))
+    scores = [score(page) for page in pages if is_held_out(page)]
+    print(f"F1 {numpy.mean(scores):.3f} on {len(scores)} pages of the sites that were kept aside")
+    save(train(pages))
 
 
 if __name__ == "__main__":

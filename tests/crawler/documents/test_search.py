@@ -112,6 +112,11 @@ def test_a_snippet_drops_markup_and_keeps_code():
     assert search("fox").hits[0].as_json()["brief"] == "Use See the fox in [x*2 for x in a[0]] * 3"
 
 
+def test_a_snippet_drops_the_tags_in_a_table():
+    write("a", "| fox<br>or:<ul><li>hen</li></ul> |\n\n`<li>`")
+    assert search("fox").hits[0].as_json()["brief"] == "fox or: hen <li>"
+
+
 def test_link_targets_are_not_searched():
     write("a", r"[Fox](https://example.com/Fox_\(animal\)_zebra) " + "](http:" * 200_000)
     assert (titles("fox"), titles("zebra")) == (["a"], [])

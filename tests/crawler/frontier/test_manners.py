@@ -6,6 +6,7 @@ from itertools import pairwise
 import pytest
 
 from jobs import lifecycle
+from jobs.models import Message
 from tests.support.crawls import codes, rows, stored
 from tests.support.sites import Reply, page, redirect
 
@@ -78,16 +79,18 @@ def test_crawl_delay_holds_from_the_first_page(engine, site):
 
 
 def test_two_jobs_on_one_host_share_the_stricter_delay(engine, site):
-    server = site(hub(7) | {"/robots.txt": ""})
-    for name, options in (
-        ("slow", {"rate_limit": 200}),
-        ("fast", {"rate_limit": 0, "max_pages": 2}),
-    ):
-        lifecycle.start(engine.define({"id": name, "start_urls": server.url, **options}))
-    engine.deliver_one()
+    def chain(seen):
+        folder, _, number = seen.path.rpartition("/")
+        return page(seen.path, f"{folder}/{int(number) + 1}")
+
+    server = site({"/robots.txt": "", "*": chain})
+    for name, delay, pages in (("slow", 200, 8), ("fast", 0, 2)):
+        options = {"start_urls": f"{server.url}/{name}/1", "rate_limit": delay, "max_pages": pages}
+        lifecycle.start(engine.define({"id": name, **options}))
+    Message.objects.update(priority=200)  # Both are seeded before this one process starts to fetch.
     engine.drain()
 
-    assert len(server.paths) == 10
+    assert server.paths.index("/fast/2") < server.paths.index("/slow/8")
     assert min(gaps(server)) > 0.2 - SLACK
 
 

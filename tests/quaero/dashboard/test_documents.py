@@ -63,8 +63,10 @@ def test_the_reader_runs_nothing_and_loads_nothing(admin_client):
 
 def test_the_reader_shows_tables_and_links_to_stored_copies(admin_client):
     other = write("other", "Text")
-    text = shown(admin_client, f"| A |\n|--:|\n| 1<br>2 |\n\n[next]({other.url}#part)")
-    assert text.xpath(".//td/br") and not text.xpath(".//@style")
+    cell = '1<br>2<sup>3</sup><ol start="4"><li>5</li></ol>'
+    text = shown(admin_client, f"| A |\n|--:|\n| {cell} |\n\n[next]({other.url}#part)")
+    assert [element.tag for element in text.xpath(".//td//*")] == ["br", "sup", "ol", "li"]
+    assert text.xpath(".//ol/@start") == ["4"] and not text.xpath(".//@style")
     assert text.xpath(".//@href") == [f"/documents/{other.pk}/"]
 
 

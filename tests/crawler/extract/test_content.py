@@ -1,0 +1,103 @@
+import pytest
+
+from crawler.extract import check_selector
+from tests.support.rendering import markdown_of, read
+
+MENU = "".join(f'<li class="item-{n}"><a href="/s{n}">Section {n}</a></li>' for n in range(8))
+SENTENCES = [
+    "The tide comes in twice a day, and the harbour fills within the hour.",
+    "Boats that draw more than two metres should wait outside until the flag is raised.",
+    "In winter the channel shifts, so the markers are moved after every storm.",
+    "Pilots are available on request, and they board at the outer buoy.",
+]
+TEXT = "".join(f"<p>{sentence} {sentence}</p>" for sentence in SENTENCES)
+FURNITURE = ("Section 3", "cookies", "Share on", "rights reserved", "Popular story")
+
+
+def site_page(content, extra=""):
+    return f"""<title>Entering the harbour</title>
+        <header class="site-header"><nav><ul>{MENU}</ul></nav></header>
+        <div class="cookie-banner"><p>We use cookies. <a href="/ok">Accept</a></p></div>
+        {content}
+        <aside class="sidebar"><ul><li><a href="/p">Popular story</a></ul></aside>
+        {extra}<footer><p>All rights reserved</p></footer>"""
+
+
+SHARE = '<div class="share-buttons"><a href="/s">Share on a network</a></div>'
+BODY = f"<h1>Entering the harbour</h1>{TEXT}<pre>flag --raise</pre>{SHARE}"
+# Enough different classes that the learned model decides, not the rules.
+BUSY = "".join(f'<div class="widget-{n}"><a href="/w{n}">Section 3</a></div>' for n in range(25))
+
+
+@pytest.mark.parametrize("extra", ["", BUSY], ids=["plain", "busy"])
+@pytest.mark.parametrize("tag", ["main", "article", "div"])
+def test_the_text_is_kept_and_the_furniture_dropped(tag, extra):
+    markdown = markdown_of(site_page(f"<{tag}>{BODY}</{tag}>", extra))
+    assert markdown.startswith("# Entering the harbour")
+    assert all(text in markdown for text in [*SENTENCES, "flag --raise"])
+    assert not [text for text in FURNITURE if text in markdown]
+
+
+def test_a_manual_keeps_its_index_and_sections_named_like_furniture():
+    content = f'<div role="main"><ul>{MENU}</ul><section id="cookies"><p>Set them.</section></div>'
+    markdown = markdown_of('<meta name="generator" content="Sphinx">' + site_page(content, BUSY))
+    assert markdown.count("Section 3") == 1
+    assert markdown.endswith("Set them.")
+
+
+def test_a_page_of_nothing_but_furniture_is_not_empty():
+    assert "Section 3" in markdown_of(f"<nav><ul>{MENU}</ul></nav>")
+
+
+def test_selectors_override_the_guess_and_leave_the_links():
+    html = site_page(f'<main>{BODY}<p><span class="n">Draft</span></main>')
+    page = read(html, content_selector="footer, main, main p", exclude_selectors=["pre", "span.n"])
+    assert page.markdown.count(SENTENCES[0]) == 2
+    assert "rights reserved" in page.markdown
+    assert "flag --raise" not in page.markdown
+    assert "Draft" not in page.markdown
+    assert "http://a.test/s3" in page.links
+
+
+def test_a_selector_that_matches_nothing_leaves_the_guess():
+    assert markdown_of("<main>Text</main>", content_selector="#gone") == "Text"
+
+
+@pytest.mark.parametrize("css", ["div >", "a|b", "p::before"])
+def test_a_bad_selector_is_named(css):
+    with pytest.raises(ValueError, match="is not a usable CSS selector"):
+        check_selector(css)
+
+
+def test_an_application_shell_needs_javascript():
+    shell = '<div id="app"></div><noscript>Enable JavaScript</noscript><script src="a"></script>'
+    assert read(shell).needs_javascript
+    assert not read('<p>JavaScript is a language.</p><script src="a"></script>').needs_javascript
+
+
+def test_base_applies_to_links_and_markdown():
+    page = read('<base href="/v2/"><a href="setup">Setup</a> <a href="http://[your-host]/x">a</a>')
+    assert page.links == ["http://a.test/v2/setup"]
+    assert page.bad_links == ["http://[your-host]/x"]
+    assert page.markdown == "[Setup](http://a.test/v2/setup) a"
+
+
+def test_metadata_comes_from_tags_and_json_ld():
+    page = read(
+        """<html lang="en_GB"><title> A\n title </title><link rel="canonical" href="/c">
+        <meta name="description" content="About it"><script type="application/ld+json">
+        {"@graph": [{"@type": "WebSite", "datePublished": "1999-01-01"},
+          {"@type": "Article", "author": {"@id": "#a"}, "datePublished": "2026-05-01",
+           "dateModified": "2026-06-01"}, {"@type": "Person", "@id": "#a", "name": "The Desk"}]}
+        </script><script type="application/ld+json">{broken</script><p>Text"""
+    )
+    assert page.title == "A title"
+    assert page.metadata == {
+        "description": "About it",
+        "language": "en-GB",
+        "author": "The Desk",
+        "published": "2026-05-01",
+        "modified": "2026-06-01",
+        "canonical_url": "http://a.test/c",
+        "content_type": "text/html",
+    }
