@@ -1,6 +1,7 @@
 """The `quaero` command: prepares what a management command needs, then runs it."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -45,6 +46,8 @@ def main() -> None:
 
         print(version("quaero"))
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Documents are in every script, unlike locales.
     try:
         gc.set_threshold(50_000)  # Imports and pages make many objects, and few cycles.
         (_extract if arguments[0] == "extract" else _run)(arguments)

@@ -98,4 +98,6 @@ def test_the_command_needs_no_data_folder_and_outlasts_a_bad_file(tmp_path):
     }
     done = install.run("extract", saved, "--url", URL, "--exclude-selector", ".ad")
     assert done.stdout.strip() == "[Next](http://a.test/a/b/b.html)"
+    saved.write_text("<p>café", encoding="utf-8")
+    assert install.run("extract", saved, PYTHONIOENCODING="ascii").stdout.strip() == "café"
     assert not install.folder.exists()
