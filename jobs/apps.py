@@ -1,6 +1,8 @@
 from django.apps import AppConfig
+from django.db.backends.signals import connection_created
 
 from jobs.registry import register_action, register_chore
+from jobs.sqlite import share_fairly
 
 
 class JobsConfig(AppConfig):
@@ -9,6 +11,7 @@ class JobsConfig(AppConfig):
     def ready(self) -> None:
         from jobs.sources import wiring
 
+        connection_created.connect(share_fairly)
         wiring.register()
         register_action("run_definition", "jobs.chaining.RunDefinition")
         register_chore("jobs.queue.recovery.replace_missing_messages", every=3)

@@ -88,4 +88,4 @@ def delete_all(rows: QuerySet[Any], size: int = 2000) -> int:
 def let_others_write(busy_since: float) -> None:
     """SQLite's writers poll for the lock instead of queueing, so a long task must leave gaps."""
     if connection.vendor == "sqlite":
-        time.sleep(min(time.monotonic() - busy_since, 0.12))
+        time.sleep(min(time.monotonic() - busy_since, 0.05))

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db import connection
 
-from jobs import db
+from jobs import db, sqlite
 from jobs.models import JobLog
 
 LOGS_KEPT = timedelta(days=30)
@@ -24,7 +24,7 @@ def shrink_database(least_free: int = PAGES) -> bool:
         before = cursor.execute("PRAGMA freelist_count").fetchone()[0]
         if before < least_free:
             return False
-        with connection.wrap_database_errors:
-            # The pragma frees one page for each step, and only a script runs them all.
-            connection.connection.executescript(f"PRAGMA incremental_vacuum({PAGES})")
+        # The pragma frees one page for each step, and only a script runs them all.
+        script = f"PRAGMA incremental_vacuum({PAGES})"
+        sqlite.keep_trying(connection, lambda: connection.connection.executescript(script))
         return bool(cursor.execute("PRAGMA freelist_count").fetchone()[0] < before)

@@ -32,19 +32,16 @@ class CrawlAction(Action[CrawlConfig]):
         while not context.should_yield:
             started, phase = time.monotonic(), context.checkpoint.get("phase", 0)
             with _ledger(context, plan) as ledger:
-                if not ledger.crawl.fetching and phase < len(closing.BEFORE_REMOVALS):
-                    again = closing.BEFORE_REMOVALS[phase](ledger)
-                    context.save_checkpoint({"phase": phase if again else phase + 1})
-                elif not ledger.crawl.fetching:
-                    break
+                if not ledger.crawl.fetching:
+                    phase = closing.advance(ledger, phase)
+                    context.save_checkpoint({"phase": phase})
                 if ledger.crawl.fetching:
                     messages.enqueue_shared(task.PATH)
                     return Waiting()
-            if context.checkpoint["phase"] == phase:
-                db.let_others_write(started)
-        else:
-            return Continue(context.checkpoint)
-        return _conclude(context, plan, ledger)
+            if phase == len(closing.BEFORE_REMOVALS):
+                return _conclude(context, plan, ledger)
+            db.let_others_write(started)
+        return Continue(context.checkpoint)
 
     def release(self, token: str, blamed: int) -> None:
         claimed = CrawlUrl.objects.filter(token=token)

@@ -1,8 +1,9 @@
 """What a crawl does once its frontier has drained, phase by phase.
 
-Each phase runs in a transaction, and returns True if it is to run again.
+Each phase runs within a transaction, and returns True if it is to run again.
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable
 
@@ -155,3 +156,12 @@ BEFORE_REMOVALS: list[Phase] = [
     skip_the_rest,
     space_out_rechecks,
 ]
+
+
+def advance(ledger: Ledger, phase: int) -> int:
+    """Runs as many phases as fit in a short transaction, and returns the one that is next."""
+    until = time.monotonic() + 0.05
+    while phase < len(BEFORE_REMOVALS) and not ledger.crawl.fetching and time.monotonic() < until:
+        phase += not BEFORE_REMOVALS[phase](ledger)
+        ledger.flush()
+    return phase

@@ -1,5 +1,6 @@
 """The threads that fetch from one host, at the pace that its lease and its health allow."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -58,9 +59,10 @@ class Lane:
         with self._changed:
             self._not_before = max(self._not_before, time.monotonic() + seconds)
 
-    def room(self) -> int:
-        """How many more URLs it would take."""
-        least = 2 if self.delay else self.slots * 2
+    def room(self, seconds: float) -> int:
+        """How many more URLs it would take, to stay busy for so long."""
+        paced = min(1 + math.ceil(seconds / self.delay), MOST_CLAIMED) if self.delay else 0
+        least = paced or self.slots * 2
         return max(self._appetite, least) - self.unread if self.slots else 0
 
     def add(self, fetches: list[Fetch]) -> None:

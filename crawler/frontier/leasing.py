@@ -38,10 +38,13 @@ class Leases:
             self._renewed = time.monotonic()
             if self._held:
                 gate.renew(self.token)
-        hosts = [host for host, demand in demands.items() if demand.busy]
-        leases = gate.live_leases({*hosts, *self._held})
+        leases = {
+            host: holders
+            for host, holders in gate.live_leases({*demands, *self._held}).items()
+            if holders or host in self._held or demands[host].busy
+        }
         # Hosts with a delay cannot be shared, so each task takes its part of them.
-        fair_share = min(math.ceil(len(hosts) / tasks), MOST_LANES)
+        fair_share = min(math.ceil(len(leases) / tasks), MOST_LANES)
         for host, others in leases.items():
             lane = self.lanes.get(host) or self.lanes.setdefault(host, Lane(host, self._finished))
             if not any(lease.token == self.token for lease in others):

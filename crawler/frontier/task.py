@@ -156,15 +156,19 @@ class FetchTask:
         if reading.give_up:
             self._give_back(fetch.owner, lane)
 
+    def _batch_seconds(self) -> float:
+        """With many crawls, a commit for each page would keep the database locked."""
+        return min(max(BATCH_SECONDS, len(self.crawls) / 10), 4)
+
     def _trade_where_due(self) -> None:
-        now, idle = time.monotonic(), self.finished.empty()
+        now, idle, patience = time.monotonic(), self.finished.empty(), self._batch_seconds()
         for crawl in list(self.crawls.values()):
             full = len(crawl.readings) >= BATCH_SIZE
-            overdue = bool(crawl.readings) and now - crawl.first_read_at > BATCH_SECONDS
+            overdue = bool(crawl.readings) and now - crawl.first_read_at > patience
             if full or overdue or (idle and self._is_running_dry(crawl)):
                 with self.neighbours.committing() as is_free:
                     # While another task commits, parsing on is better than waiting for it.
-                    if is_free or idle or now - crawl.first_read_at > 2 * BATCH_SECONDS:
+                    if is_free or idle or now - crawl.first_read_at > 2 * patience:
                         self._trade(crawl, self._wanted(crawl))
 
     def _is_running_dry(self, crawl: Served) -> bool:
@@ -182,8 +186,9 @@ class FetchTask:
         wanted = {}
         for origin in () if self.making_way else crawl.ready_origins | crawl.read_origins:
             lane = self.lanes.get(host_of(origin))
-            if lane and lane.room() > 0 and self._has_turn(crawl, origin):
-                wanted[origin] = lane.room()
+            room = lane.room(self._batch_seconds()) if lane else 0
+            if room > 0 and self._has_turn(crawl, origin):
+                wanted[origin] = room
         return wanted
 
     def _has_turn(self, crawl: Served, origin: str) -> bool:
