@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
@@ -54,10 +53,9 @@ def insert(rows: Sequence[Model]) -> None:
         values = list(map(attrgetter(field.attname), rows))
         if isinstance(field, DateTimeField | JSONField):
             # A batch mostly repeats one value, which is worth converting once.
-            runs = [
-                (field.get_db_prep_save(v, database), len([*run])) for v, run in groupby(values)
-            ]
-            values = [value for value, length in runs for _ in range(length)]
+            distinct = {repr(value): value for value in values}
+            converted = {key: field.get_db_prep_save(v, database) for key, v in distinct.items()}
+            values = [converted[repr(value)] for value in values]
         columns.append(values)
     quote = database.ops.quote_name
     names, marks = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))

@@ -82,10 +82,11 @@ def run_step(step_id: int) -> None:
     if step is None:
         return
     context: Context[Any] = Context(step, Delivery.current())
-    with context.commit():
-        if step.status not in (Status.PENDING, Status.RUNNING):
-            return
-        steps.begin(context.job, step)
+    if not step.status == context.job.status == Status.RUNNING:
+        with context.commit():
+            if step.status not in (Status.PENDING, Status.RUNNING):
+                return
+            steps.begin(context.job, step)
     try:
         outcome = _run(context)
     finally:

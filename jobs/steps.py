@@ -16,10 +16,10 @@ RETRY_DELAYS = (2, 8, 30)
 
 def lock(job: Job) -> Job:
     """Locks the top of the tree and returns it afresh. Every write to a job starts here."""
-    root = Job.objects.select_for_update(no_key=True).filter(pk=job.root_id).first()
-    if root is None:
-        raise NotFound(f"No job has the id {job.root_id}")
-    return root
+    try:
+        return Job.objects.select_for_update(no_key=True).get(pk=job.root_id)
+    except Job.DoesNotExist:
+        raise NotFound(f"No job has the id {job.root_id}") from None
 
 
 def create(job: Job) -> None:

@@ -97,9 +97,8 @@ def _ledger(context: CrawlContext, plan: Plan) -> Iterator[Ledger]:
 
 def _new_crawl(context: CrawlContext) -> Crawl:
     step = context.step
-    collection, _ = Collection.objects.get_or_create(
-        definition_id=step.definition_id, step=step.name
-    )
+    names = {"definition_id": step.definition_id, "step": step.name}
+    collection = Collection.objects.filter(**names).first() or Collection(**names)
     collection.runs += 1
     collection.keep_removed = context.config.keep_removed
     collection.save()

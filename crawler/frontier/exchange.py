@@ -35,6 +35,14 @@ class Reply:
     resurvey: bool = False
 
 
+def _changes_the_pace(ledger: Ledger, reading: Reading) -> bool:
+    """A robots.txt that asks for a delay, or lives elsewhere, calls for other leases first."""
+    row = reading.row
+    return row.kind == Kind.ROBOTS and bool(
+        reading.redirect or row.origin != row.found_on or ledger.sites[row.found_on].crawl_delay
+    )
+
+
 class Exchange:
     def __init__(self, plan: Plan, delivery: Delivery) -> None:
         self.plan = plan
@@ -70,12 +78,12 @@ class Exchange:
 
     def _trade(self, readings: list[Reading], wanted: dict[str, int]) -> Reply:
         token = self.delivery.token
-        # What a robots.txt asks for must reach the lane before any page does.
-        reply = Reply(resurvey=any(reading.row.kind == Kind.ROBOTS for reading in readings))
+        reply = Reply()
         with self._ledger() as ledger:
             before = ledger.crawl.wave, len(ledger.sites)
             if readings:
                 commit.record(ledger, token, readings)
+            reply.resurvey = any(_changes_the_pace(ledger, reading) for reading in readings)
             if not reply.resurvey and not ledger.failure:
                 for origin, count in wanted.items():
                     reply.claimed[origin] = claims.claim(ledger, token, origin, count)

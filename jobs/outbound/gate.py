@@ -72,8 +72,10 @@ def acquire(
     Host.objects.bulk_create([Host(name=name)], ignore_conflicts=True)
     host = Host.objects.select_for_update().get(name=name)
     now = db.now()
-    host.leases.filter(expires_at__lte=now).delete()
     leases = list(host.leases.order_by("pk"))
+    if any(lease.expires_at <= now for lease in leases):
+        host.leases.filter(expires_at__lte=now).delete()
+        leases = [lease for lease in leases if lease.expires_at > now]
     slots = allowance(token, limits, wanted, leases)
     others = [lease for lease in leases if lease.token != token]
     strictest = Limits.strictest([limits, *others])
@@ -82,7 +84,8 @@ def acquire(
         # Those in line ask again at once, so a place that is not renewed soon is abandoned.
         expires_at = now + (duration + timedelta(seconds=wait) if slots else LEASE / 3)
         fields = {"slots": slots, "expires_at": expires_at, **vars(limits)}
-        host.leases.update_or_create(token=token, defaults=fields)
+        if len(others) == len(leases) or not host.leases.filter(token=token).update(**fields):
+            HostLease.objects.create(host=host, token=token, **fields)
     return Grant(slots, strictest, wait)
 
 

@@ -127,13 +127,16 @@ def _call(
     return lambda: _acknowledge(token)
 
 
-@transaction.atomic
 def _acknowledge(token: str) -> None:
-    message = Message.objects.select_for_update().filter(token=token).first()
-    if message and message.again:
-        messages.put_back(message, deliveries=0)
-    elif message:
-        message.delete()
+    ours = Message.objects.filter(token=token)
+    if not ours.exists():  # A step withdraws its own message, and need not wait to write again.
+        return
+    with transaction.atomic():
+        message = ours.select_for_update().first()
+        if message and message.again:
+            messages.put_back(message, deliveries=0)
+        elif message:
+            message.delete()
 
 
 def _insist(settle: Callable[[], None]) -> None:

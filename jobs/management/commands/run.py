@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,14 @@ class Command(BaseCommand):
         if refused:
             sys.exit(2)
 
+    @cached_property
+    def folder(self) -> list[files.Loaded]:
+        """Its files may be new, or have changed since they were loaded."""
+        return list(files.load([settings.QUAERO.definitions_dir]))
+
     def find(self, target: str) -> JobDefinition:
         if not (target.lower().endswith(".toml") or "/" in target):
-            # The folder's file may be new, or have changed since it was loaded.
-            for loaded in files.load([settings.QUAERO.definitions_dir]):
+            for loaded in self.folder:
                 if loaded.error and loaded.path.stem == target:
                     self.say(loaded.messages()[0])
             return store.get(target)
