@@ -18,5 +18,6 @@ class JobsConfig(AppConfig):
         register_chore("jobs.timeouts.count_running_time", every=1)
         register_chore("jobs.chaining.wake_finished", every=5)
         register_chore("jobs.schedules.start_due", every=1, starts_jobs=True)
+        register_chore("jobs.housekeeping.write_back", every=1)
         register_chore("jobs.housekeeping.prune_logs", every=600)
         register_chore("jobs.housekeeping.shrink_database", every=60)

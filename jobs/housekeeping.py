@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db import connection
 
 from jobs import db, sqlite
-from jobs.models import JobLog
+from jobs.models import Job, JobLog, Status
 
 LOGS_KEPT = timedelta(days=30)
 BATCH = 5000
@@ -14,6 +14,13 @@ PAGES = 1250  # 20 MB
 
 def prune_logs() -> bool:
     return db.delete_batch(JobLog.objects.filter(created_at__lt=db.now() - LOGS_KEPT), BATCH) > 0
+
+
+def write_back() -> None:
+    """Moves SQLite's log into its file while jobs run, so that no worker stops to do it."""
+    if connection.vendor == "sqlite" and Job.objects.filter(status=Status.RUNNING).exists():
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def shrink_database(least_free: int = PAGES) -> bool:

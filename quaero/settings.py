@@ -142,7 +142,8 @@ def _database() -> dict[str, Any]:
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "PRAGMA journal_size_limit=67108864; PRAGMA cache_size=-8000",
+            "PRAGMA journal_size_limit=67108864; PRAGMA cache_size=-8000;"
+            "PRAGMA wal_autocheckpoint=3000",
         }
     else:
         # A machine that freezes or vanishes in mid-write must not keep its locks.

@@ -22,10 +22,6 @@ class Paragraph:
         # The open spans, outermost first: for each kind, where it starts and a link's URL.
         self.spans: dict[str, tuple[int, str]] = {}
 
-    def add_code(self, code: str | None) -> None:
-        if code:
-            self.parts.append(_wrap(code.replace(BREAK, " "), CODE, CODE))
-
     def add_link(self, text: str, url: str) -> None:
         # Straight after an exclamation mark, a link would be an image.
         if self.parts and self.parts[-1][-1] == "!" and not text[0].isspace():
@@ -63,6 +59,8 @@ class Paragraph:
             text = _with_code_spans(text)
         if "  " not in text and text.isprintable():
             return text
+        if BREAK not in text:
+            return " ".join(text.split())
         return "\n".join([" ".join(line.split()) for line in text.split(BREAK)])
 
     def _add_emphasis(self, text: str, mark: str, element: Element | None) -> None:
@@ -93,6 +91,13 @@ class Paragraph:
 
     def _span_starts_here(self) -> bool:
         return any(start == len(self.parts) for start, _ in self.spans.values())
+
+
+def as_code(text: str) -> str:
+    """A code span, as it stands among a paragraph's parts."""
+    if text.isascii() and text.strip() is text:
+        return f"{CODE}{text}{CODE}"
+    return _wrap(text.replace(BREAK, " "), CODE, CODE)
 
 
 def _wrap(text: str, opening: str, closing: str) -> str:

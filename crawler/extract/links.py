@@ -56,8 +56,10 @@ def find_links(root: Element, resolver: Resolver) -> tuple[list[str], list[str]]
         href = element.get("href")
         if href is None and element.tag in ("frame", "iframe"):
             href = element.get("src")
-        if href is not None and "nofollow" not in element.get("rel", "").lower():
-            hrefs[href.partition("#")[0]] = None
+        if href is None or (href := href.partition("#")[0]) in hrefs:
+            continue
+        if "nofollow" not in element.get("rel", "").lower():
+            hrefs[href] = None
     targets = {href: resolver.target(href) for href in hrefs}
     links = dict.fromkeys(url for url in targets.values() if url and url.startswith(WEB))
     return list(links), [href[:MAX_URL_LENGTH] for href, url in targets.items() if url is None]

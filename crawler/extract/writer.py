@@ -7,7 +7,7 @@ from typing import TypeAlias
 from crawler.extract import code, formulas, tables
 from crawler.extract.blocks import Blocks, CellBlocks
 from crawler.extract.escaping import escape, link_destination, might_be_markup
-from crawler.extract.inline import BREAK, EMPHASIS, LINK, STRONG, STRUCK, Paragraph
+from crawler.extract.inline import BREAK, EMPHASIS, LINK, STRONG, STRUCK, Paragraph, as_code
 from crawler.extract.links import WEB, Resolver
 from crawler.extract.tree import BLOCKS, HEADINGS, Element, has, integer, squeeze, text_of
 
@@ -267,11 +267,14 @@ class Writer:
         url = self.destination(href)
         if not url:
             return Writer.carry_on
-        if len(element):
+        words, count = element.text, len(element)
+        if not count:
+            words = words and escape(words)
+        elif count > 1 or words or not (words := _bare_markdown(element[0])):
             self.paragraph.open_span(LINK, url)
             return Writer.end_span
-        if words := element.text:
-            self.paragraph.add_link(escape(words), url)
+        if words:
+            self.paragraph.add_link(words, url)
         return None
 
     def destination(self, href: str) -> str:
@@ -297,29 +300,28 @@ class Writer:
         return Writer.carry_on
 
     def inline_code(self, element: Element) -> End | None:
-        children = element[:]
-        for child in children:
-            if child.tag != "span" or len(child):
-                return self._code_with_markup(element)
-        self.paragraph.add_code(text_of(element) if children else element.text)
+        if len(element):
+            return self._code_with_markup(element)
+        if text := element.text:
+            self.parts.append(as_code(text))
         return None
 
     def _code_with_markup(self, element: Element) -> End | None:
-        if has(element, "pre", "table", "p", "li", "kbd"):
+        tags = {child.tag for child in element.iterdescendants()}
+        if not tags.isdisjoint(("pre", "table", "p", "li", "kbd")):
             return Writer.carry_on
-        if has(element, "br", "div"):
+        if "br" in tags or "div" in tags:
             self.preformatted(element)
             return None
         # A code span cannot hold a link, but one that is all link can be turned inside out.
-        text, link = text_of(element), element.find("a")
+        text, link = text_of(element), element.find("a") if "a" in tags else None
         url = ""
         if link is not None and text_of(link) == text and LINK not in self.paragraph.spans:
             url = self.destination(link.get("href", "javascript:"))
-        if url:
-            self.paragraph.open_span(LINK, url)
-        self.paragraph.add_code(text)
-        if url:
-            self.paragraph.close_span()
+        if text and url:
+            self.paragraph.add_link(as_code(text), url)
+        elif text:
+            self.parts.append(as_code(text))
         return None
 
     def line_break(self, _: Element) -> None:
@@ -382,6 +384,16 @@ STARTS: dict[object, Start] = {
     "q": Writer.quotation,
     "table": Writer.table,
 }
+
+
+def _bare_markdown(child: Element) -> str:
+    """For the lone code or span that most links in a manual hold. "" for anything harder."""
+    text = child.text
+    if not text or child.tail or len(child):
+        return ""
+    if child.tag == "code":
+        return as_code(text)
+    return _first_text(child, text) if child.tag == "span" else ""
 
 
 def _first_text(element: Element, text: str) -> str:

@@ -123,7 +123,7 @@ class FetchTask:
 
     def _parse_next(self) -> None:
         try:
-            fetch = self.finished.get(timeout=0.05 if self.next_survey else 0)
+            fetch = self.finished.get(timeout=0.03 if self.next_survey else 0)
         except Empty:
             return
         fetch.lane.unread -= 1
