@@ -93,6 +93,15 @@ def _text_with_breaks(pre: Element) -> str:
     return "".join(pieces[1:])
 
 
+def keep_only_lines(division: Element) -> bool:
+    """Doxygen writes a listing as a <div> a line, then its tooltips. False if this is none."""
+    if not len(division) or division[0].get("class") != "line":
+        return False
+    for tooltip in division.findall('div[@class="ttc"]'):
+        division.remove(tooltip)
+    return True
+
+
 def numbered_listing(table: Element) -> Element | None:
     """The code in a table whose first column holds line numbers."""
     cells = list(islice(table.iter("td", "th"), 3))

@@ -116,8 +116,12 @@ class Writer:
     def division(self, element: Element) -> End | None:
         if not len(element) and not element.text and not self.parts:
             return None
-        if _is_admonition(element.get("class")):
+        classes = element.get("class", "").split()
+        if not ADMONITIONS.isdisjoint(classes):
             return self.quote(element)
+        if "fragment" in classes and code.keep_only_lines(element):
+            self.preformatted(element)
+            return None
         return self.block(element)
 
     def heading(self, element: Element) -> End:
@@ -398,10 +402,6 @@ def _bare_markdown(child: Element) -> str:
 
 def _first_text(element: Element, text: str) -> str:
     return ("\\" in text and formulas.delimited_tex(element)) or escape(text)
-
-
-def _is_admonition(classes: str | None) -> bool:
-    return bool(classes and not ADMONITIONS.isdisjoint(classes.split()))
 
 
 def _image_source(image: Element) -> str:

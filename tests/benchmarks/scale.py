@@ -12,7 +12,6 @@ It exits with 1 if a page takes over 200 ms at the 95th percentile, or a writer 
 import argparse
 import os
 import re
-import signal
 import sys
 import tempfile
 import time
@@ -136,7 +135,7 @@ def time_pages(install, options):
             figures = f"{p95 * 1000:8.0f} {cpu * 1000:8.0f} {len(queries) // options.repeat:8}"
             print(f"{figures}  {path}" + f" answered {status}" * (status != 200), flush=True)
     print(f"Meanwhile the crawl read {len(site.paths):,} pages\n")
-    crawl.send_signal(signal.SIGINT)
+    crawl.terminate()
     crawl.wait()
     site.close()
     return misses

@@ -62,6 +62,8 @@ CODE = {
     "numbers": '<pre><span class="ln">1</span>let n\n<span class="ln">2</span>  go()</pre>',
     "numbers in a table": "<table><tr><td><pre>1\n2</pre><td><pre>let n\n  go()</pre></table>",
     "named like furniture": '<pre>let n\n<div id="set_cookie">  go()</div></pre>',
+    "Doxygen": '<div class="fragment"><div class="line"><span class="lineno">1</span>let n</div>\n'
+    '<div class="line"><span class="lineno">2</span>  go()</div>\n<div class="ttc">Tip</div></div>',
     "copy button": "<pre><button>Copy</button>let n\n  go()</pre>",
     "in a list in a quote": "<blockquote><ol><li><pre>let n\n  go()</pre></ol></blockquote>",
     "in a cell": "<table><tr><th>A<tr><td><pre>let n\n  go()</pre></table>",
