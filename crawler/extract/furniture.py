@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from lxml import etree
 
-from crawler.extract.tree import HEADINGS, Element, empty, has, text_of
+from crawler.extract.tree import HEADINGS, Element, empty, has, has_more_than, text_of
 
 # fmt: off
 NEVER_SHOWN = (
@@ -77,7 +77,7 @@ def _is_menu(element: Element) -> bool:
     if element.tag == "footer" and _is_within(element, "article", "blockquote"):
         return False
     # One that was never closed has swallowed the page.
-    return not has(element, "main", "article", "h1") and len(list(element.iter("p"))) < 30
+    return not has(element, "main", "article", "h1") and not has_more_than(element, "p", 29)
 
 
 def _remove_controls(content: Element) -> None:
@@ -102,7 +102,9 @@ def remove_furniture(content: Element, *, is_main: bool) -> None:
     if found:
         wrappers = _around_most_paragraphs(content)
         found = [e for e in found if not has(e, "pre") or e.tag == "nav"]
-        found = [e for e in found if e not in wrappers or not _holds_the_text(e)]
+        # Each look reads the whole wrapper, so of many nested ones the inner are simply kept.
+        wrappers -= {e for e in [e for e in found if e in wrappers][:5] if not _holds_the_text(e)}
+        found = [e for e in found if e not in wrappers]
         empty(e for e in found if not _is_within(e, "pre"))
     _remove_controls(content)
 
@@ -145,6 +147,8 @@ def _is_landmark(element: Element, in_main: bool) -> bool:
         return element.get("role") != "doc-toc"
     if element.tag == "aside" and _NOTE.search(f"{element.get('class')} {element.get('role')}"):
         return False
+    if has_more_than(element, element.tag, 10):
+        return False  # They were never closed, and have swallowed the text.
     if in_main or _is_within(element, "article", "section", "blockquote", "figure"):
         return element.tag != "header" and _link_share(element) > 0.5
     return not has(element, "h1") or _link_share(element) > 0.5

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 
 from crawler.extract import tables
 from crawler.extract.furniture import is_hidden, words_in
-from crawler.extract.tree import BLOCKS, Element, has, text_of
+from crawler.extract.tree import BLOCKS, Element, has, has_more_than, text_of
 
 # A list or a row is judged whole, so its items are no regions of their own.
 REGION_TAGS = BLOCKS - {"li", "dt", "dd", "tr", "tbody", "thead", "tfoot", "hr"}
@@ -111,8 +112,8 @@ def _is_one_block(region: Region) -> bool:
     # Wrappers around the whole page have names such as "has-sidebar".
     if region.tag == "body" or has(element, "h1", "main", "article", "pre"):
         return False
-    prose = sum(len(text_of(paragraph)) for paragraph in element.iter("p"))
-    if prose > MAX_WIDGET_PROSE or len(list(element.iter("br"))) > 10:
+    prose = accumulate(len(text_of(paragraph)) for paragraph in element.iter("p"))
+    if any(length > MAX_WIDGET_PROSE for length in prose) or has_more_than(element, "br", 10):
         return False
     region.tag = "widget"
     return True

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
+from itertools import islice
+from typing import Any, TypeAlias
 
 from lxml import etree
 
@@ -50,6 +51,10 @@ def text_of(element: Element) -> str:
 
 def has(element: Element, *tags: str) -> bool:
     return next(element.iterdescendants(*tags), None) is not None
+
+
+def has_more_than(element: Element, tag: Any, count: int) -> bool:
+    return next(islice(element.iterdescendants(tag), count, None), None) is not None
 
 
 def integer(element: Element, attribute: str, default: int) -> int:

@@ -46,7 +46,11 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
             return Done({"bytes_before": state["bytes_before"], "dry_run": True})
         tables = sorted([*connection.introspection.django_table_names(only_existing=True)])
         tables += ["document_search"] if connection.vendor == "postgresql" else []
-        work = [(operation, table) for operation in config.operations for table in tables]
+        work = [
+            (operation, name)
+            for operation in config.operations
+            for name in _names(operation, tables)
+        ]
         while state["done"] < len(work):
             if context.should_yield:
                 return Continue(state)
@@ -57,12 +61,21 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
         return Done(sizes | {"operations": config.operations})
 
 
-def _do(operation: str, table: str) -> bool:
+def _names(operation: str, tables: list[str]) -> list[str]:
+    """On SQLite other writers wait for a rebuild, so it goes an index at a time."""
+    if (connection.vendor, operation) != ("sqlite", "reindex"):
+        return tables
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT name FROM sqlite_master WHERE type = 'index' ORDER BY name")
+        return [name for (name,) in cursor.fetchall()]
+
+
+def _do(operation: str, name: str) -> bool:
     """False if it has more to do."""
     if (connection.vendor, operation) == ("sqlite", "vacuum"):
         # VACUUM would lock out every writer while it copies the whole file.
         return not housekeeping.shrink_database(least_free=1)
     with connection.cursor() as cursor:
         for statement in _STATEMENTS[connection.vendor][operation]:
-            cursor.execute(statement.format(connection.ops.quote_name(table)))
+            cursor.execute(statement.format(connection.ops.quote_name(name)))
     return True

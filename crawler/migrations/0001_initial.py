@@ -1,5 +1,37 @@
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+
+# The full-text index, which no model describes.
+SEARCH = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE document_search USING fts5"
+        "(title, body, tokenize='porter unicode61 remove_diacritics 0')",
+        # Merging less eagerly saves a fifth of the cost of indexing.
+        "INSERT INTO document_search (document_search, rank) VALUES ('automerge', 8)",
+    ],
+    "postgresql": [
+        # English without its stop words: in manuals, "with" and "not null" mean something.
+        "CREATE TEXT SEARCH DICTIONARY quaero_stem (TEMPLATE = snowball, LANGUAGE = english)",
+        "CREATE TEXT SEARCH CONFIGURATION quaero (COPY = simple)",
+        "ALTER TEXT SEARCH CONFIGURATION quaero ALTER MAPPING FOR asciiword WITH quaero_stem",
+        "CREATE TABLE document_search (rowid bigint PRIMARY KEY, title tsvector, vector tsvector, words text)",
+        "CREATE INDEX document_search_title ON document_search USING gin (title)",
+        "CREATE INDEX document_search_vector ON document_search USING gin (vector)",
+    ],
+}
+
+
+def create_search(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    for statement in SEARCH[schema_editor.connection.vendor]:
+        schema_editor.execute(statement)
+
+
+def drop_search(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    schema_editor.execute("DROP TABLE document_search")
+    if schema_editor.connection.vendor == "postgresql":
+        schema_editor.execute("DROP TEXT SEARCH DICTIONARY quaero_stem CASCADE")
 
 
 class Migration(migrations.Migration):
@@ -356,4 +388,5 @@ class Migration(migrations.Migration):
             model_name="site",
             constraint=models.UniqueConstraint(fields=("crawl", "origin"), name="one_site_each"),
         ),
+        migrations.RunPython(create_search, drop_search),
     ]

@@ -186,6 +186,9 @@ def test_everything_ends_with_the_supervisor(install, site, number):
     wait_until(lambda: not any(map(chaos.is_alive, family)), timeout=10)
     assert serve.wait() == (-number if number == signal.SIGKILL else 0)
     assert "Traceback" not in serve.output()
+    if number != signal.SIGKILL:  # It had the time to hand its work back.
+        assert install.query("SELECT id FROM jobs_cluster") == []
+        assert install.query("SELECT label FROM jobs_message WHERE token IS NOT NULL") == []
 
 
 def test_a_full_disk_loses_nothing(sqlite_install, site):
