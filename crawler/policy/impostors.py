@@ -43,8 +43,8 @@ def is_sign_in_form(title: str, text: str) -> bool:
 
 
 def is_rewrite(old_text: str, new_text: str) -> bool:
-    """Whether little of the old text is left."""
-    old, new = set(old_text.split()), set(new_text.split())
+    """Whether little of the old text is left. A new id or time is no sign of that."""
+    old, new = (set(_INCIDENTAL.sub("", text).split()) for text in (old_text, new_text))
     return len(old & new) * 10 < len(old | new) * 7
 
 

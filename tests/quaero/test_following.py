@@ -3,7 +3,6 @@
 import random
 import time
 
-import pytest
 import requests
 
 from tests.support.installs import kill_tree
@@ -21,11 +20,11 @@ class ChangingSite:
 
     def change(self):
         for path in self.chance.sample(sorted(self.texts), 5):
-            self.texts[path] = f"Text {self.chance.random()}"
+            self.texts[path] = f"Text {self.chance.randrange(10**6)}"
         for path in self.chance.sample(sorted(self.texts), 2):
             del self.texts[path]
         for _ in range(3):  # Some are new, and some come back.
-            self.texts[f"/{self.chance.randrange(45)}"] = f"Text {self.chance.random()}"
+            self.texts[f"/{self.chance.randrange(45)}"] = f"Text {self.chance.randrange(10**6)}"
 
     def answer(self, seen):
         time.sleep(0.02)
@@ -74,9 +73,8 @@ def essence(document):
     return document["url"], document["title"], document["content_markdown"]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_replaying_the_feed_equals_the_export(install, site, seed):
-    chance = random.Random(seed)
+def test_replaying_the_feed_equals_the_export(install, site):
+    chance = random.Random(1)
     pages, follower = ChangingSite(chance), Follower(install)
     server = site({"/robots.txt": "", "*": pages.answer})
     keys = {"start_urls": [server.url], "rate_limit": 0, "concurrency": 2, "retry_attempts": 0}

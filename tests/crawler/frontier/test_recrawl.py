@@ -156,6 +156,16 @@ def test_one_text_at_many_urls_replaces_nothing(recrawl, pages, affected):
     assert codes(job) == dict.fromkeys(affected, "notice")
 
 
+def test_pages_that_differ_only_in_an_id_still_change(engine, site):
+    server = site({"/": page("Home", *PATHS)})
+    for day in (1, 2):
+        for number, path in enumerate(PATHS):
+            server.routes[path] = f"<title>{path}</title><p>Build 2026010{day}{number}"
+        job = engine.crawl(server.url)
+
+    assert changes(job) == [("changed", path) for path in PATHS]
+
+
 def test_removing_over_half_waits_for_confirmation(recrawl, pages):
     for path in PATHS[:4]:
         del pages[path]
