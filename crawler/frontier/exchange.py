@@ -33,6 +33,7 @@ class Reply:
     claimed: dict[str, list[Reading]] = field(default_factory=dict)
     # The crawl has a new site, depth or robots.txt, so the task's survey is out of date.
     resurvey: bool = False
+    backlog: int = 0
 
 
 def _changes_the_pace(ledger: Ledger, reading: Reading) -> bool:
@@ -89,6 +90,7 @@ class Exchange:
                     reply.claimed[origin] = claims.claim(ledger, token, origin, count)
         if ledger.failure or not ledger.crawl.fetching or not ledger.job.is_active:
             raise Ended
+        reply.backlog = ledger.counts["pending_urls"]
         reply.resurvey |= before != (ledger.crawl.wave, len(ledger.sites))
         return reply
 

@@ -59,11 +59,11 @@ class Lane:
         with self._changed:
             self._not_before = max(self._not_before, time.monotonic() + seconds)
 
-    def room(self, seconds: float) -> int:
-        """How many more URLs it would take, to stay busy for so long."""
+    def room(self, seconds: float, share: int) -> int:
+        """How many more URLs it takes: enough for so long, or up to `share` if they go fast."""
         paced = min(1 + math.ceil(seconds / self.delay), MOST_CLAIMED) if self.delay else 0
         least = paced or self.slots * 2
-        return max(self._appetite, least) - self.unread if self.slots else 0
+        return max(min(self._appetite, share), least) - self.unread if self.slots else 0
 
     def add(self, fetches: list[Fetch]) -> None:
         # A lane that is soon back for more gets more, so commits are few when pages come fast.

@@ -21,7 +21,6 @@ class Demand:
 
     limits: Limits
     busy: bool = False  # There is something to claim or to finish.
-    large: bool = False  # Enough to be worth a second core.
 
 
 class Leases:
@@ -51,7 +50,8 @@ class Leases:
                 self._held.pop(host, None)
             demand = demands.get(host) or Demand(Limits(lane.delay))
             wanted = self._wanted(host, demand, tasks, taken=bool(others))
-            if host not in self._held and len(self._held) >= fair_share and not demand.large:
+            most = fair_share if demand.limits.delay else MOST_LANES
+            if host not in self._held and len(self._held) >= most:
                 wanted = 0
             slots = gate.allowance(self.token, demand.limits, wanted, others)
             rivals = [lease for lease in others if lease.token != self.token]
@@ -65,7 +65,7 @@ class Leases:
     def _wanted(self, host: str, demand: Demand, tasks: int, *, taken: bool) -> int:
         if not demand.busy:
             return 0
-        if demand.large and not demand.limits.delay:
+        if not demand.limits.delay:
             return math.ceil(demand.limits.concurrency / tasks)
         return 0 if taken and host not in self._held else demand.limits.concurrency
 

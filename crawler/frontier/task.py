@@ -45,6 +45,7 @@ class Served:
         self.plan = Plan(step, step.parent)
         self.exchange = Exchange(self.plan, delivery)
         self.ready_origins: set[str] = set()
+        self.backlog = 0
         self.readings: list[Reading] = []
         self.read_origins: set[str] = set()
         self.first_read_at = 0.0
@@ -53,6 +54,10 @@ class Served:
 
     def is_abandoned(self) -> bool:
         return self.ended or self.exchange.delivery.stopping()
+
+
+def _is_flat_out(crawl: Served) -> bool:
+    return crawl.backlog >= LARGE_BACKLOG and not crawl.plan.config.rate_limit
 
 
 def run() -> None:
@@ -70,6 +75,7 @@ class FetchTask:
         self.started = time.monotonic()
         self.next_survey = 0.0
         self.making_way = False
+        self.tasks = 1
 
     def run(self) -> None:
         try:
@@ -100,16 +106,15 @@ class FetchTask:
             self.crawls[step.pk] = Served(step, self.delivery)
         demands: dict[str, Demand] = {}
         for pk, crawl in self.crawls.items():
-            crawl.ready_origins = prospects[pk].ready_origins
+            crawl.ready_origins, crawl.backlog = prospects[pk].ready_origins, prospects[pk].backlog
             for origin, crawl_delay in prospects[pk].crawl_delays.items():
                 host, limits = host_of(origin), crawl.plan.rules.limits(crawl_delay)
                 demand = demands.setdefault(host, Demand(limits))
                 demand.limits = Limits.strictest([demand.limits, limits])
-                demand.large |= prospects[pk].backlog >= LARGE_BACKLOG and not limits.delay
                 demand.busy |= origin in crawl.ready_origins or origin in crawl.read_origins
                 demand.busy |= host in self.lanes and self.lanes[host].unread > 0
-        tasks = messages.ours().filter(shared=True, token__isnull=False).count()
-        self.leases.adjust(demands, max(tasks, 1))
+        self.tasks = max(messages.ours().filter(shared=True, token__isnull=False).count(), 1)
+        self.leases.adjust(demands, self.tasks)
         # With one worker, steps run only when this task makes way for them.
         if settings.QUAERO.queue.concurrency == 1 and time.monotonic() - self.started > 2:
             self.making_way = messages.ready().exists()
@@ -118,7 +123,7 @@ class FetchTask:
                 for crawl in self.crawls.values() if lane.waiting else ():
                     self._give_back(crawl, lane)
         busy = sum(lane.unread for lane in self.lanes.values() if not lane.delay) >= LARGE_BACKLOG
-        self.neighbours.keep_to_one_core(any(demand.large for demand in demands.values()))
+        self.neighbours.keep_to_one_core(any(map(_is_flat_out, self.crawls.values())))
         self.next_survey = time.monotonic() + SURVEY_EVERY * (3 if busy else 1)
 
     def _parse_next(self) -> None:
@@ -186,7 +191,9 @@ class FetchTask:
         wanted = {}
         for origin in () if self.making_way else crawl.ready_origins | crawl.read_origins:
             lane = self.lanes.get(host_of(origin))
-            room = lane.room(self._batch_seconds()) if lane else 0
+            # Toward the end a task takes less, so that the others are not left idle.
+            share = crawl.backlog // (2 * self.tasks)
+            room = lane.room(self._batch_seconds(), share) if lane else 0
             if room > 0 and self._has_turn(crawl, origin):
                 wanted[origin] = room
         return wanted
@@ -208,6 +215,7 @@ class FetchTask:
             self._drop(crawl)
             self.next_survey = 0
             return
+        crawl.backlog = reply.backlog
         if reply.resurvey:
             crawl.ready_origins, self.next_survey = set(), 0
 
