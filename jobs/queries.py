@@ -34,5 +34,5 @@ def matching(jobs: QuerySet[Job], status: str, definition_id: str, search: str) 
 
 
 def status_counts(jobs: QuerySet[Job]) -> dict[str, int]:
-    found = dict(jobs.order_by().values_list("status").annotate(Count("pk")))
+    found = dict(jobs.order_by().values_list("status").annotate(count=Count("*")))
     return {status: found.get(status, 0) for status in Status.values}

@@ -171,6 +171,7 @@ class Writer:
         if not len(element):
             return escape(squeeze(element.text or "")).replace("|", "\\|")
         writer = Writer(self.resolver, CellBlocks())
+        writer.destinations = self.destinations
         writer.write(element)
         return writer.blocks.markdown()
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, F, Max, QuerySet
 
 from crawler.models import CrawlUrl, Outcome
 from crawler.models.frontier import PAGE_KINDS
@@ -14,7 +14,8 @@ from jobs.outbound.urls import clean_url
 
 def urls_of(job: Job, outcome: str = "", code: str = "") -> QuerySet[CrawlUrl]:
     steps = [job.pk] if job.parent_id else list(job.children.values_list("pk", flat=True))
-    rows = CrawlUrl.objects.filter(crawl__in=steps, kind__in=PAGE_KINDS).order_by("pk")
+    rows = CrawlUrl.objects.filter(crawl__in=steps, kind__in=PAGE_KINDS)
+    rows = rows.order_by(F("pk") + 0)  # Or PostgreSQL walks every crawl's rows by their key.
     if outcome and outcome not in Outcome.values:
         raise Refused(f"Unknown outcome {outcome!r}; use {', '.join(Outcome.values)}")
     filters = {name: value for name, value in (("outcome", outcome), ("code", code)) if value}

@@ -454,4 +454,12 @@ class Migration(migrations.Migration):
             model_name="source",
             index=models.Index(fields=["created_at"], name="jobs_source_created_85303b_idx"),
         ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("parent", None)),
+                fields=["definition_id", "id"],
+                name="job_runs",
+            ),
+        ),
     ]

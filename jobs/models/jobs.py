@@ -70,6 +70,8 @@ class Job(models.Model):
             models.Index(fields=["parent", "created_at"]),
             models.Index(fields=["parent", "status"]),
             models.Index(fields=["definition_id", "parent", "id"]),
+            # PostgreSQL cannot read the one above in order of id when `parent` is null.
+            models.Index(fields=["definition_id", "id"], condition=Q(parent=None), name="job_runs"),
             models.Index(fields=["id"], condition=Q(queued=True), name="job_queued"),
         ]
 

@@ -110,11 +110,13 @@ def _recent_jobs(ids: list[str]) -> dict[str, list[Job]]:
     """Oldest first. Two queries, which read no more of a long history than they return."""
     own = queries.top_level().filter(definition_id=OuterRef("pk")).values("pk")
     oldest = JobDefinition.objects.filter(pk__in=ids).annotate(job=Subquery(own[STRIP - 1 : STRIP]))
-    wanted = Q(pk__in=[])
-    for definition_id, job_id in oldest.values_list("pk", "job"):
-        wanted |= Q(definition_id=definition_id, parent=None, pk__gte=job_id or 0)
+    jobs = Job.objects.filter(parent=None).exclude(status=Status.DRAFT)
+    jobs = jobs.only("definition_id", "status", "finished_at")
+    # A union, as PostgreSQL answers the same conditions joined by OR from every job.
+    strips = [
+        jobs.filter(definition_id=pk, pk__gte=n or 0) for pk, n in oldest.values_list("pk", "job")
+    ]
     recent = defaultdict(list)
-    jobs = Job.objects.filter(wanted).exclude(status=Status.DRAFT)
-    for job in sorted(jobs.only("definition_id", "status", "finished_at"), key=lambda job: job.pk):
+    for job in sorted(jobs.none().union(*strips, all=True), key=lambda job: job.pk):
         recent[job.definition_id].append(job)
     return recent
