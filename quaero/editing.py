@@ -56,10 +56,3 @@ def duplicate(user: access.Visitor, original: JobDefinition) -> JobDefinition:
     # Pressing a button names no address, so it grants no trust that the original lacks.
     trusted = access.is_trusted(user) and bool(original.trusted_origins)
     return store.save(check(tomlkit.dumps(document)), BROWSER, trusted=trusted)
-
-
-def set_enabled(definition: JobDefinition, enabled: bool) -> JobDefinition:
-    """A system definition may be switched off, but a source's follows its source."""
-    if definition.origin == JobDefinition.Origin.SOURCE:
-        raise Conflict(why_locked(definition))
-    return store.set_enabled(definition.pk, enabled)

@@ -87,13 +87,13 @@ class DefinitionAdmin(Window):
     @admin.action(description="Enable selected definitions", permissions=["change"])
     def enable(self, request: HttpRequest, rows: Definitions) -> None:
         controls.apply_to_each(
-            request, rows, lambda row: editing.set_enabled(row, True), "Enabled", "definition"
+            request, rows, lambda row: store.set_enabled(row.pk, True), "Enabled", "definition"
         )
 
     @admin.action(description="Disable selected definitions", permissions=["change"])
     def disable(self, request: HttpRequest, rows: Definitions) -> None:
         controls.apply_to_each(
-            request, rows, lambda row: editing.set_enabled(row, False), "Disabled", "definition"
+            request, rows, lambda row: store.set_enabled(row.pk, False), "Disabled", "definition"
         )
 
     @admin.action(description="Duplicate selected definitions", permissions=["add"])

@@ -79,7 +79,7 @@ def control(request: HttpRequest, pk: str) -> HttpResponse:
             messages.success(request, f"This is the copy.{note}")
             return redirect("definition", copy.pk)
         case "enable" | "disable" as verb:
-            editing.set_enabled(definition, verb == "enable")
+            store.set_enabled(pk, verb == "enable")
             return go_back(request, "definitions")
         case "restore":
             version = definition.versions.filter(pk=number(request.POST.get("version"))).first()
