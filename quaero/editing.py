@@ -49,7 +49,7 @@ def duplicate(user: access.Visitor, original: JobDefinition) -> JobDefinition:
     document = tomlkit.parse(original.toml)
     document["id"] = next(pk for pk in ids if not JobDefinition.objects.filter(pk=pk).exists())
     document["name"] = f"{original.name[:190]} (copy)"
-    if original.system:
+    if original.spec["job_type"] == "system":
         document["job_type"] = "user"
     if original.next_run_at or original.spec["auto_start"]:
         document["enabled"] = False

@@ -111,5 +111,7 @@ def _disable_missing(folder: Path) -> None:
 
 def _disable(row: JobDefinition) -> None:
     store.set_enabled(row.pk, False)
-    # With the file forgotten, it loads afresh if it comes back.
-    JobDefinition.objects.filter(pk=row.pk).update(file_path="", file_hash="", file_machine="")
+    # With the file forgotten, it loads afresh if it comes back. Until then it cannot be a system
+    # definition, which nobody could ever delete.
+    forgotten = {"file_path": "", "file_hash": "", "file_machine": "", "system": False}
+    JobDefinition.objects.filter(pk=row.pk).update(**forgotten)

@@ -142,6 +142,18 @@ def test_a_system_definition_changes_only_through_its_file(folder):
         store.delete("docs", "api")
 
 
+def test_a_system_definition_can_be_deleted_while_its_file_is_gone(folder):
+    (folder / "docs.toml").write_text(f'{DOCS}job_type = "system"')
+    load(folder)
+    for old, new, system in [("toml", "off", False), ("off", "toml", True), ("toml", "off", False)]:
+        (folder / f"docs.{old}").rename(folder / f"docs.{new}")
+        load(folder)
+        assert store.get("docs").system == system
+
+    store.delete("docs", "api")
+    assert not JobDefinition.objects.exists()
+
+
 @pytest.mark.parametrize("check_only", [False, True])
 def test_a_cycle_among_files_is_refused(tmp_path, check_only):
     (tmp_path / "a.toml").write_text(f'{DOCS}post_jobs = ["b"]')
