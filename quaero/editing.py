@@ -8,7 +8,7 @@ from django.db import transaction
 from jobs.definitions import store
 from jobs.definitions.parsing import Parsed, parse
 from jobs.errors import Conflict, Forbidden, Refused
-from jobs.models import JobDefinition
+from jobs.models import DefinitionVersion, JobDefinition
 from quaero import access
 
 BROWSER = JobDefinition.Origin.BROWSER
@@ -40,6 +40,13 @@ def check(text: str, editing: str = "") -> Parsed:
 @transaction.atomic
 def save(user: access.Visitor, text: str, editing: str = "") -> JobDefinition:
     return store.save(check(text, editing), BROWSER, trusted=access.is_trusted(user))
+
+
+@transaction.atomic
+def restore(user: access.Visitor, version: DefinitionVersion) -> JobDefinition:
+    # An address that came with an API token was never the operator's word.
+    trusted = access.is_trusted(user) and version.origin != JobDefinition.Origin.API
+    return store.save(check(version.toml, version.definition_id), BROWSER, trusted=trusted)
 
 
 @transaction.atomic

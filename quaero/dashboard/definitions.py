@@ -85,7 +85,7 @@ def control(request: HttpRequest, pk: str) -> HttpResponse:
             version = definition.versions.filter(pk=number(request.POST.get("version"))).first()
             if version is None:
                 raise NotFound("That version is no longer kept")
-            editing.save(request.user, version.toml, pk)
+            editing.restore(request.user, version)
             messages.success(request, "Restored the earlier text.")
             return redirect("definition", pk)
         case "delete":
