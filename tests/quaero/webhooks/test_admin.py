@@ -44,3 +44,10 @@ def test_other_staff_may_switch_a_webhook_but_their_edit_ends_its_trust(db, clie
 
     client.post(PAGE, form | {"events": ["job.completed"]})
     assert (store.get("ops").events, store.get("ops").trusted) == (["job.completed"], False)
+
+
+def test_the_list_cannot_be_filtered_by_a_signing_secret(admin_client, receiver):
+    store.create("ops", receiver.url, trusted=True)
+    for query in ("?secret__startswith=whsec_", "?old_secret__gt=a"):
+        assert admin_client.get(LIST + query).status_code == 400
+    assert admin_client.get("/admin/quaero/notice/?webhook__secret__gt=a").status_code == 400
