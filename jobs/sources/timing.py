@@ -28,6 +28,8 @@ def follow(source: Source, before: Source, *, due_now: bool = False) -> None:
 
 
 def record_run(source: Source, job: Job) -> None:
+    # The source's count is about to move on. A top-level job has no other use for its checkpoint.
+    job.change(checkpoint={"retry_attempt": source.current_retry_count})
     source.last_run_ended_at = ended = job.finished_at or db.now()
     if job.status == Status.FAILED:
         source.last_failure_at = ended
@@ -42,6 +44,11 @@ def record_run(source: Source, job: Job) -> None:
     elif job.status == Status.COMPLETED:
         source.failure_count = 0
     _plan(source)
+
+
+def retry_attempt(source: Source, job: Job) -> int:
+    """Which retry of a failed run the job is, or 0. This alone needs no lock."""
+    return source.current_retry_count if job.is_active else job.checkpoint.get("retry_attempt", 0)
 
 
 def set_next_run(source: Source, moment: datetime | None) -> None:

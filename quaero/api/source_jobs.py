@@ -6,8 +6,8 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router
 
-from jobs.models import Job
-from jobs.sources import queries, reports, runs
+from jobs.models import Job, Source
+from jobs.sources import queries, reports, runs, timing
 from quaero.api.inputs import Page
 
 router = Router(tags=["sources"])
@@ -64,17 +64,20 @@ def list_executions(
     request: HttpRequest, response: HttpResponse, job_id: str, asked: Query[Page]
 ) -> list[Json]:
     """Its runs, newest first, paged by the same headers."""
-    jobs = queries.executions(queries.get_by_definition(job_id)).defer("snapshot", "toml")
+    source = queries.get_by_definition(job_id)
+    jobs = queries.executions(source).defer("snapshot", "toml")
     total = jobs.count()
     _add_paging(request, response, asked, total)
-    return [_execution(job, total - n) for n, job in enumerate(asked.of(jobs), asked.offset)]
+    return [
+        _execution(source, job, total - n) for n, job in enumerate(asked.of(jobs), asked.offset)
+    ]
 
 
 def _shown(job_id: str) -> Json:
     return reports.of(queries.get_by_definition(job_id)).as_job()
 
 
-def _execution(job: Job, number: int) -> Json:
+def _execution(source: Source, job: Job, number: int) -> Json:
     took = job.finished_at - job.started_at if job.started_at and job.finished_at else None
     return {
         "id": job.pk,
@@ -87,6 +90,7 @@ def _execution(job: Job, number: int) -> Json:
         "items_crawled": job.progress.get("completed_urls", 0),
         "items_indexed": job.progress.get("added", 0) + job.progress.get("changed", 0),
         "error_message": job.error or None,
+        "retry_attempt": timing.retry_attempt(source, job),
     }
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from jobs import lifecycle
+from jobs import lifecycle, steps
 from jobs.models import JobDefinition, Source
 from tests.support import programs
 from tests.support.api import Api
@@ -128,6 +128,17 @@ def test_running_pausing_and_resuming_a_job(api):
     api.post(f"{path}/run")
     runs = [(r["execution_number"], r["status"]) for r in api.get(f"{path}/executions").json()]
     assert runs == [(2, "pending"), (1, "cancelled")]
+
+
+def test_each_execution_says_which_retry_it_is(api):
+    job_id = add(api, max_retries=2)["definition_id"]
+    path = f"/api/v1/jobs/{job_id}"
+    for status in ["failed", "failed", "failed", "failed", "completed", "failed"]:
+        api.post(f"{path}/run")
+        steps.abort(lifecycle.active_job(job_id), status)
+    api.post(f"{path}/run")
+    newest_first = api.get(f"{path}/executions").json()
+    assert [run["retry_attempt"] for run in reversed(newest_first)] == [0, 1, 2, 0, 1, 0, 1]
 
 
 def test_a_viewer_reads_and_changes_nothing(api):
