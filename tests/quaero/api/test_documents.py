@@ -44,7 +44,7 @@ def test_an_index_can_follow_from_an_export(api):
 def test_a_mistyped_filter_clears_nothing(api):
     write("a", "one")
     write("b", "two", definition="wiki")
-    for query in ["definition=wiki", "definition_id="]:
+    for query in ["definition=wiki", "definition_id=", "tag=x&tag=y", "tag=x&tags=y"]:
         assert api.delete(f"/api/documents/clear-all?{query}").status_code == 400
     api.delete("/api/documents/clear-all?definition_id=wiki")
     assert titles(api) == ["a"]
