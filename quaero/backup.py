@@ -1,10 +1,12 @@
 """Copies a running SQLite install into a new folder, which is itself a data folder."""
 
+import fcntl
 import os
 import shutil
 import sqlite3
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import tomlkit
@@ -17,6 +19,7 @@ from jobs.models import Cluster
 
 # In a copy, these would lead back to the original.
 PLACES = ("database_url", "definitions_dir")
+UNFINISHED = ".unfinished-backup-"
 
 
 def create(target: Path) -> None:
@@ -29,10 +32,8 @@ def create(target: Path) -> None:
         raise Conflict(f"{target} exists already; a backup goes into a new folder")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        # The copy gets its name only when it is whole.
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=target.parent) as scratch:
-            draft = Path(scratch, "copy")
-            draft.mkdir()
+        _delete_abandoned(target.parent)
+        with _draft_in(target.parent) as draft:  # The copy gets its name only when it is whole.
             _copy_definitions(draft / "job_definitions")
             _copy_settings(draft)
             _copy_database(draft / "quaero.sqlite3")
@@ -50,6 +51,28 @@ def variables_left_out() -> list[str]:
     ours = ("QUAERO_", "REDIS_", "SOURCE_MANAGER_")
     names = {name for name, value in os.environ.items() if value and name.startswith(ours)}
     return sorted(names - {"QUAERO_DATA_DIR", "QUAERO_SECRET_KEY"})
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """A folder to fill. The lock beside it is held for as long as this process lives."""
+    with (
+        tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=folder) as scratch,
+        Path(scratch, "lock").open("w") as lock,
+    ):
+        with suppress(OSError):  # Where there are no locks, nothing is taken for abandoned.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        draft = Path(scratch, "copy")
+        draft.mkdir()
+        yield draft
+
+
+def _delete_abandoned(folder: Path) -> None:
+    """What killed backups left, each of which may be as large as the database."""
+    for draft in list(folder.glob(f"{UNFINISHED}*/copy")):
+        with suppress(OSError), draft.with_name("lock").open("r+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(draft.parent)
 
 
 def _copy_database(path: Path) -> None:

@@ -63,6 +63,16 @@ def test_a_backup_needs_no_write_lock_and_holds_only_what_was_committed(sqlite_i
     ]
 
 
+def test_a_backup_clears_away_a_killed_one_but_not_one_under_way(sqlite_install, tmp_path):
+    folder = tmp_path / "backups"
+    folder.mkdir()
+    with backup._draft_in(folder) as under_way:
+        shutil.copytree(under_way.parent, f"{under_way.parent}-killed")
+        sqlite_install.run("backup", folder / "monday")
+
+        assert set(folder.iterdir()) == {under_way.parent, folder / "monday"}
+
+
 def test_nothing_is_overwritten(sqlite_install, tmp_path):
     (tmp_path / "taken").write_text("mine")
 
