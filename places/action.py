@@ -34,6 +34,9 @@ class PlacesSearch(Action[PlacesConfig]):
             provider, attribution = "openstreetmap", overpass.ATTRIBUTION
             overpass.find(search, context.client(OPENSTREETMAP_LIMITS))
         places = list(search.places.values())[: config.limit]
+        if len(places) < len(search.places) and config.limit != config.max_results:
+            found = len(search.places)
+            search.notes.append(f"{found:,} places matched; a search keeps at most {config.limit}")
         context.log.info(f"Kept {len(places)} of {len(search.places)} places from {provider}")
         return Done(
             {

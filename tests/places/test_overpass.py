@@ -58,6 +58,13 @@ def test_words_and_types_become_tags(osm, find, config, expected):
     assert names(find(**config)) == expected
 
 
+def test_a_search_that_is_cut_shorter_than_asked_says_so(osm, find):
+    osm(*(node(number, f"Cafe {number}") for number in range(1, 202)))
+    note = "201 places matched; a search keeps at most 200"
+
+    assert [find(max_results=n).progress["notes"] for n in (0, 500, 200)] == [[note], [note], []]
+
+
 def test_no_match_is_a_success_that_explains_how_words_are_read(osm, find):
     osm(node(1, "Uno"))
     job = find(search_query="best cafes")
