@@ -53,7 +53,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def urls(request: HttpRequest, pk: int) -> HttpResponse:
-    job = _top(pk)
+    job = top_of(pk)
     rows = record.urls_of(job, request.GET.get("outcome", ""), request.GET.get("code", ""))
     groups = sorted(record.groups(job), key=lambda group: Outcome.values.index(group["outcome"]))
     context: dict[str, Any] = {"page": paginate(request, rows), "groups": groups}
@@ -64,7 +64,7 @@ def urls(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def changes(request: HttpRequest, pk: int) -> HttpResponse:
-    job = _top(pk)
+    job = top_of(pk)
     rows = diffs.changes_of_job(job.pk)
     if kind := request.GET.get("kind"):
         rows = rows.filter(kind=kind)
@@ -75,7 +75,7 @@ def changes(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def configuration(request: HttpRequest, pk: int) -> HttpResponse:
-    job = _top(pk)
+    job = top_of(pk)
     context = {"snapshot": json.dumps(job.snapshot, indent=2, ensure_ascii=False)}
     return render(request, "dashboard/job_config.html", frame(job, "config") | context)
 
@@ -120,7 +120,7 @@ def frame(job: Job, tab: str) -> dict[str, Any]:
     }
 
 
-def _top(pk: int) -> Job:
+def top_of(pk: int) -> Job:
     job = queries.get_job(pk)
     return job.parent or job
 

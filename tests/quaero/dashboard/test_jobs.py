@@ -52,6 +52,12 @@ def test_a_copy_is_edited_then_started_under_its_own_id(admin_client, engine, sc
     assert (draft.definition_id, draft.progress) == (f"test-copy-{draft.pk}", {"slices": 2})
 
 
+def test_a_step_cannot_be_edited(admin_client, script):
+    step = lifecycle.start(script()).children.get()
+    reply = admin_client.post(f"/jobs/{step.pk}/edit", {"toml": step.parent.toml})
+    assert "is pending, so it cannot be edited" in text_of(reply, "[role=alert]")
+
+
 def test_renaming(admin_client, script):
     path = f"/jobs/{lifecycle.start(script()).pk}/rename"
     assert "<Nightly>" in text_of(admin_client.post(path, {"name": "<Nightly>"}, follow=True), "h1")
