@@ -58,6 +58,12 @@ def test_a_step_cannot_be_edited(admin_client, script):
     assert "is pending, so it cannot be edited" in text_of(reply, "[role=alert]")
 
 
+def test_a_viewer_is_led_to_a_jobs_documents(client, django_user_model, engine, manual):
+    client.force_login(django_user_model.objects.create_user("viewer"))
+    reply = client.get(f"/jobs/{engine.crawl(manual.url).pk}/")
+    assert text_of(reply, "#job-head .actions") == "Documents"
+
+
 def test_renaming(admin_client, script):
     path = f"/jobs/{lifecycle.start(script()).pk}/rename"
     assert "<Nightly>" in text_of(admin_client.post(path, {"name": "<Nightly>"}, follow=True), "h1")
