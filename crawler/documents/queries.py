@@ -55,7 +55,7 @@ class Filters:
 def in_state(state: str) -> QuerySet[Document]:
     """ "current", "removed", or "held" for those whose removal waits to be confirmed."""
     if state == "removed":
-        return Document.objects.exclude(removed_at=None)
+        return Document.objects.filter(removed_at__isnull=False)  # As its index is spelled.
     return Document.objects.filter(held=True) if state == "held" else Document.objects.current()
 
 

@@ -29,7 +29,8 @@ def document_list(request: HttpRequest) -> HttpResponse:
     if query := request.GET.get("q", "").lstrip():
         context = _search(request, query)
     else:
-        newest = filters_of(request).current().order_by("-changed_at")
+        # A batch shares one time, and PostgreSQL may order a tie differently on each page.
+        newest = filters_of(request).current().order_by("-changed_at", "-pk")
         context = {"page": paginate(request, newest.defer("metadata", "annotations"))}
     if request.headers.get("HX-Target") == "results":
         return render(request, "dashboard/_results.html", context)
@@ -43,15 +44,20 @@ def export(request: HttpRequest) -> HttpResponseBase:
 
 
 def _search(request: HttpRequest, query: str) -> dict[str, Any]:
-    offset = min(max(number(request.GET.get("page")) - 1, 0), 100_000) * HITS_A_PAGE
-    try:
+    def find(page: int) -> search.Results:
         # The same while typing and after a reload, so that a link shows what its sender saw.
-        results = search.search(
+        offset = (page - 1) * HITS_A_PAGE
+        return search.search(
             query, filters_of(request), limit=HITS_A_PAGE, offset=offset, typing=True
         )
+
+    try:
+        results = find(max(number(request.GET.get("page")), 1))
     except Refused as error:
         return {"query": query, "error": error}
     page = paginate(request, range(results.total), HITS_A_PAGE)
+    if results.total and not results.hits:  # Past the last page, which the paginator then gives.
+        results = find(page.number)
     return {"query": query, "results": results, "page": page}
 
 

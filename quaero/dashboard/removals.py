@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
-from crawler.documents import removals
+from crawler.documents import queries, removals
 from crawler.models import Document
 from jobs.errors import Refused
 from jobs.models import JobDefinition
@@ -27,8 +27,8 @@ def held_counts(definition_id: str = "") -> list[dict[str, Any]]:
 
 @require_safe
 def removed(request: HttpRequest) -> HttpResponse:
-    rows = filters_of(request).apply(Document.objects.filter(removed_at__isnull=False))
-    page = paginate(request, rows.order_by("-removed_at"))
+    rows = filters_of(request).apply(queries.in_state("removed"))
+    page = paginate(request, rows.order_by("-removed_at", "-pk"))
     return render(request, "dashboard/documents_removed.html", {"page": page})
 
 

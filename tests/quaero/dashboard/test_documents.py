@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from lxml import html
 
-from crawler.documents import removals
+from crawler.documents import removals, store
 from crawler.models import Document
 from quaero.dashboard import markdown
 from tests.support.documents import write
@@ -42,6 +42,16 @@ def test_searching_and_filtering(admin_client, query, titles):
     write("hen", "The red hen fled the fox.", definition="farm", tags=["birds"])
     found = text_of(admin_client.get(f"/documents/?{query}"), ".hits a, td .name")
     assert sorted(found.split()) == titles.split()
+
+
+@pytest.mark.parametrize(
+    ("path", "column"), [("/documents/", "changed_at"), ("/documents/removed", "removed_at")]
+)
+def test_documents_of_one_moment_are_each_on_one_page(admin_client, path, column):
+    written = [write(f"page{number}", "Text") for number in range(120)]
+    Document.objects.update(**{column: written[0].changed_at})
+    pages = [admin_client.get(path, {"page": number}).context["page"] for number in (1, 2, 3)]
+    assert [document for page in pages for document in page] == written[::-1]
 
 
 def test_titles_and_snippets_stay_text(admin_client):
@@ -81,6 +91,11 @@ def test_a_long_document_is_cut_between_blocks_and_loses_nothing():
     parts = markdown.parts(write("long", text))
     assert len(parts) > 2 and "".join(parts) == text
     assert all(part.count("```") % 2 == 0 for part in parts)
+
+
+def test_a_page_past_the_last_hit_shows_the_last_hits(admin_client):
+    write("fox", "A red fox.")
+    assert text_of(admin_client.get("/documents/?q=fox&page=2"), ".hits a") == "fox"
 
 
 def test_exports_keep_to_the_filters(admin_client):
