@@ -33,8 +33,7 @@ def parts(document: Document) -> list[str]:
             fence = "" if fence and mark[0].startswith(fence) else fence or mark[0]
         position, blank = position + len(line), line.isspace()
     found.append(text[start:])
-    size = 6 * PART
-    return [part[at : at + size] for part in found for at in range(0, len(part), size)] or [""]
+    return [piece for part in found for piece in _cut(part)] or [""]
 
 
 def to_html(markdown: str, document: Document) -> SafeString:
@@ -60,6 +59,12 @@ def to_html(markdown: str, document: Document) -> SafeString:
         set_tag_attribute_values=focusable,
     )
     return mark_safe(clean)
+
+
+def _cut(part: str) -> list[str]:
+    # The parser tries each of these as a link or emphasis, at many times the cost of other text.
+    size = PART if sum(map(part.count, "[*_")) > PART else 6 * PART
+    return [part[at : at + size] for at in range(0, len(part), size)]
 
 
 def _without_title(markdown: str, title: str) -> str:

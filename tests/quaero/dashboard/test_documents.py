@@ -93,6 +93,13 @@ def test_a_long_document_is_cut_between_blocks_and_loses_nothing():
     assert all(part.count("```") % 2 == 0 for part in parts)
 
 
+@pytest.mark.parametrize("unit", ["[", "[[a]", "*a_"])
+def test_a_mass_of_markup_comes_in_small_parts(unit):
+    text = unit * (160_000 // len(unit))
+    parts = markdown.parts(write("brackets", text))
+    assert "".join(parts) == text and max(map(len, parts)) == markdown.PART
+
+
 def test_a_page_past_the_last_hit_shows_the_last_hits(admin_client):
     write("fox", "A red fox.")
     assert text_of(admin_client.get("/documents/?q=fox&page=2"), ".hits a") == "fox"
