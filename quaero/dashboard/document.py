@@ -11,6 +11,9 @@ from crawler.documents.queries import get_document
 from quaero.dashboard import markdown
 from quaero.dashboard.pages import download, paginate
 
+# What a summarize step notes for itself, to know which text it has worked on.
+FINGERPRINTS = ("summary_of", "keywords_of")
+
 
 @require_safe
 def read(request: HttpRequest, pk: int) -> HttpResponse:
@@ -48,4 +51,5 @@ def _details(values: dict[str, Any]) -> list[tuple[str, str]]:
             return "; ".join(f"{key}: {text(item)}" for key, item in value.items())
         return ", ".join(map(text, value)) if isinstance(value, list) else str(value)
 
-    return [(key, text(value)[:3000]) for key, value in values.items() if value]
+    shown = {key: value for key, value in values.items() if value and key not in FINGERPRINTS}
+    return [(key, text(value)[:3000]) for key, value in shown.items()]

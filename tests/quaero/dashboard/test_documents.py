@@ -100,6 +100,13 @@ def test_a_mass_of_markup_comes_in_small_parts(unit):
     assert "".join(parts) == text and max(map(len, parts)) == markdown.PART
 
 
+def test_the_reader_shows_a_summary_without_its_fingerprint(admin_client):
+    document = write("fox", "A red fox.")
+    store.annotate(document, {"summary": "Foxes.", "summary_of": "0f0f", "keywords_of": "0f0f"})
+    details = text_of(admin_client.get(f"/documents/{document.pk}/"), "aside")
+    assert "Summary Foxes." in details and "0f0f" not in details
+
+
 def test_a_page_past_the_last_hit_shows_the_last_hits(admin_client):
     write("fox", "A red fox.")
     assert text_of(admin_client.get("/documents/?q=fox&page=2"), ".hits a") == "fox"
