@@ -44,8 +44,8 @@ def save(user: access.Visitor, text: str, editing: str = "") -> JobDefinition:
 
 @transaction.atomic
 def restore(user: access.Visitor, version: DefinitionVersion) -> JobDefinition:
-    # An address that came with an API token was never the operator's word.
-    trusted = access.is_trusted(user) and version.origin != JobDefinition.Origin.API
+    # Pressing a button names no address, so it grants no trust that the text lacked.
+    trusted = access.is_trusted(user) and version.trusted
     return store.save(check(version.toml, version.definition_id), BROWSER, trusted=trusted)
 
 
@@ -60,6 +60,5 @@ def duplicate(user: access.Visitor, original: JobDefinition) -> JobDefinition:
         document["job_type"] = "user"
     if original.next_run_at or original.spec["auto_start"]:
         document["enabled"] = False
-    # Pressing a button names no address, so it grants no trust that the original lacks.
     trusted = access.is_trusted(user) and bool(original.trusted_origins)
     return store.save(check(tomlkit.dumps(document)), BROWSER, trusted=trusted)

@@ -147,8 +147,9 @@ def _database() -> dict[str, Any]:
         }
     else:
         # A machine that freezes or vanishes in mid-write must not keep its locks.
+        # Our queries are short, so compiling one always costs more than it saves.
         options = {
-            "options": "-c idle_in_transaction_session_timeout=15s",
+            "options": "-c idle_in_transaction_session_timeout=15s -c jit=off",
             "connect_timeout": 10,
         }
     options |= database.get("OPTIONS", {})

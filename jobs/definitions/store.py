@@ -111,7 +111,7 @@ def check_writable(row: JobDefinition, origin: str) -> None:
 
 
 def _remember(row: JobDefinition) -> None:
-    row.versions.create(toml=row.toml, origin=row.origin)
+    row.versions.create(toml=row.toml, origin=row.origin, trusted=bool(row.trusted_origins))
     stale = row.versions.order_by("-pk").values_list("pk", flat=True)[VERSIONS_KEPT:]
     row.versions.filter(pk__in=list(stale)).delete()
 

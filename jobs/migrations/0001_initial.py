@@ -212,6 +212,7 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                ("trusted", models.BooleanField(default=False)),
                 ("replaced_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "definition",

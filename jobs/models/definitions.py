@@ -45,6 +45,7 @@ class DefinitionVersion(models.Model):
     definition = models.ForeignKey(JobDefinition, models.CASCADE, related_name="versions")
     toml = models.TextField("TOML")
     origin = models.CharField(max_length=10, choices=JobDefinition.Origin)
+    trusted = models.BooleanField(default=False)  # The operator wrote it.
     replaced_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

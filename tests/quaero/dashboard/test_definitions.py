@@ -61,9 +61,9 @@ def test_history_shows_the_difference_and_restores(admin_client, docs):
     assert admin_client.get("/definitions/docs/download").getvalue().decode() == TEXT
 
 
-@pytest.mark.parametrize(("origin", "trusted"), [("file", ["127.0.0.1:9"]), ("api", [])])
-def test_restoring_does_not_trust_what_a_token_wrote(admin_client, origin, trusted):
-    docs = store.save(parse(TEXT), origin, trusted=bool(trusted))
+@pytest.mark.parametrize("trusted", [["127.0.0.1:9"], []])
+def test_restoring_trusts_only_what_the_operator_wrote(admin_client, trusted):
+    docs = store.save(parse(TEXT), "browser", trusted=bool(trusted))
     admin_client.post("/definitions/docs/", {"toml": TEXT.replace(":9", ":10")})
     press(admin_client, "/definitions/docs/control", "restore", version=docs.versions.get().pk)
     assert (store.get("docs").toml, store.get("docs").trusted_origins) == (TEXT, trusted)
