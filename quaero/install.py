@@ -61,6 +61,12 @@ def create_schema() -> None:
 def require_database() -> None:
     if connection.vendor == "sqlite" and not _sqlite_file().is_file():
         raise Refused(f"No database at {_sqlite_file()}. Crawl something, or set QUAERO_DATA_DIR")
+    if (
+        connection.vendor == "postgresql"
+        and "jobs_job" not in connection.introspection.table_names()
+    ):
+        name = connection.settings_dict["NAME"]
+        raise Refused(f"The database {name} is empty. Crawl something, or run `quaero migrate`")
 
 
 def _sqlite_file() -> Path:

@@ -105,6 +105,9 @@ def remove_furniture(content: Element, *, is_main: bool) -> None:
         # Each look reads the whole wrapper, so of many nested ones the inner are simply kept.
         wrappers -= {e for e in [e for e in found if e in wrappers][:5] if not _holds_the_text(e)}
         found = [e for e in found if e not in wrappers]
+        # A part named "header" may be the text's own, with its title and summary.
+        titled = set(next(content.iter("h1"), content).iterancestors())
+        found = [e for e in found if e not in titled or _link_share(e) > 0.5]
         empty(e for e in found if not _is_within(e, "pre"))
     _remove_controls(content)
 

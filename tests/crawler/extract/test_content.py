@@ -45,6 +45,14 @@ def test_a_manual_keeps_its_index_and_sections_named_like_furniture():
     assert markdown.endswith("Set them.")
 
 
+def test_a_header_with_the_title_is_the_texts_own():
+    assert (
+        markdown_of('<div id="header"><h1>Add</h1><p>Adds.</div><p>More')
+        == "# Add\n\nAdds.\n\nMore"
+    )
+    assert markdown_of('<div id="header"><h1><a href="/">Site</a></h1></div><p>More') == "More"
+
+
 def test_a_page_of_nothing_but_furniture_is_not_empty():
     assert "Section 3" in markdown_of(f"<nav><ul>{MENU}</ul></nav>")
 
