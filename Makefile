@@ -22,10 +22,12 @@ lint: .venv/.dev
 # For an idle machine. The race needs the Debian packages that its first lines name.
 bench: .venv/.dev
 	$(PYTHON) -m venv .venv/peer
-	.venv/peer/bin/pip install --quiet scrapy html-to-markdown trafilatura
+	.venv/peer/bin/pip install --quiet scrapy html-to-markdown markdownify trafilatura
 	.venv/peer/bin/python tests/benchmarks/crawl_race.py --quaero $(BIN)/quaero
-	for name in recrawl polite_hosts commands kills large_site source_tick scale; do \
-		$(BIN)/python -m tests.benchmarks.$$name || exit; done
+	.venv/peer/bin/pip install --quiet -r requirements.txt
+	.venv/peer/bin/python -m tests.benchmarks.fidelity
+	for name in recrawl polite_hosts commands kills large_site extraction_growth source_tick \
+		connector_scale scale; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 lock:
 	$(LOCK) pyproject.toml -o requirements.txt

@@ -288,9 +288,9 @@ def test_the_other_machine_finishes_the_crawl(postgres_install, two_machines, si
         assert install.query("SELECT count(*) FROM crawler_change") == [(200,)]
 
 
-def test_reading_an_empty_postgresql_database_is_refused(postgres_server, tmp_path):
-    install = Install(tmp_path / "data", f"{postgres_server}/postgres")
-    assert "postgres is empty" in install.run("jobs", "list", status=2).stderr
+def test_reading_an_empty_postgresql_database_is_refused(postgres_install):
+    postgres_install.run("migrate", "jobs", "zero")
+    assert "is empty" in postgres_install.run("jobs", "list", status=2).stderr
 
 
 def test_a_machine_with_another_key_is_refused(postgres_install):
