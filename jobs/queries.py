@@ -4,11 +4,11 @@ from django.db.models import Count, Q, QuerySet
 
 from jobs.errors import NotFound, Refused
 from jobs.models import FINISHED, Job, Status
+from jobs.text import number
 
 
 def get_job(job_id: int | str) -> Job:
-    text = str(job_id)
-    job = Job.objects.filter(pk=text).first() if text.isdecimal() and len(text) < 19 else None
+    job = Job.objects.filter(pk=number(job_id)).first()
     if job is None:
         raise NotFound(f"No job has the id {job_id}")
     return job

@@ -22,3 +22,9 @@ def spreadsheet_cell(value: object) -> object:
     if isinstance(value, str) and (value[:1] in _FORMULA or value.lstrip()[:1] in _FORMULA):
         return f"'{value}"
     return value
+
+
+def number(given: int | str | None) -> int:
+    """An id or a page that someone typed, or 0, which no row has, if that is not one."""
+    text = str(given)
+    return int(text) if text.isdecimal() and len(text) < 19 else 0

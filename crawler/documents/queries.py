@@ -14,7 +14,7 @@ from crawler.models import Change, Document, Outcome
 from jobs import db
 from jobs.errors import NotFound, Refused
 from jobs.models import Job
-from jobs.text import storable
+from jobs.text import number, storable
 from jobs.values import parse_duration
 
 # `instr` spares most rows the parsing.
@@ -69,9 +69,7 @@ def of_job(job: Job) -> QuerySet[Document]:
 
 def get_document(document_id: int | str) -> Document:
     """Even a removed one."""
-    text = str(document_id)
-    valid = text.isdecimal() and len(text) < 19
-    document = Document.objects.with_content().filter(pk=text).first() if valid else None
+    document = Document.objects.with_content().filter(pk=number(document_id)).first()
     if document is None:
         raise NotFound(f"No document has the id {document_id}")
     return document

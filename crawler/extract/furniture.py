@@ -99,17 +99,24 @@ def _is_control(element: Element) -> bool:
 def remove_furniture(content: Element, *, is_main: bool) -> None:
     """Go by tags, roles and names. `is_main` says that the page marks this as its content."""
     found = [e for e in content.iterdescendants(*CONTAINERS) if _is_furniture(e, is_main)]
-    if found:
-        wrappers = _around_most_paragraphs(content)
-        found = [e for e in found if not has(e, "pre") or e.tag == "nav"]
-        # Each look reads the whole wrapper, so of many nested ones the inner are simply kept.
-        wrappers -= {e for e in [e for e in found if e in wrappers][:5] if not _holds_the_text(e)}
-        found = [e for e in found if e not in wrappers]
-        # A part named "header" may be the text's own, with its title and summary.
-        titled = set(next(content.iter("h1"), content).iterancestors())
-        found = [e for e in found if e not in titled or _link_share(e) > 0.5]
-        empty(e for e in found if not _is_within(e, "pre"))
+    if found := [element for element in found if not _touches_code(element)]:
+        spared = _parts_of_the_text(content, found)
+        empty(element for element in found if element not in spared)
     _remove_controls(content)
+
+
+def _touches_code(element: Element) -> bool:
+    return _is_within(element, "pre") or (element.tag != "nav" and has(element, "pre"))
+
+
+def _parts_of_the_text(content: Element, suspects: list[Element]) -> set[Element]:
+    """The suspects that wrap most of the text, or that hold its title and summary."""
+    around = _around_most_paragraphs(content)
+    wrappers = [element for element in suspects if element in around]
+    # Each look reads the whole wrapper, so of many nested ones the inner are simply kept.
+    spared = {*filter(_holds_the_text, wrappers[:5]), *wrappers[5:]}
+    titled = set(next(content.iter("h1"), content).iterancestors()) - spared
+    return spared | {e for e in suspects if e in titled and _link_share(e) <= 0.5}
 
 
 def _around_most_paragraphs(content: Element) -> set[Element]:
@@ -150,7 +157,7 @@ def _is_landmark(element: Element, in_main: bool) -> bool:
         return element.get("role") != "doc-toc"
     if element.tag == "aside" and _NOTE.search(f"{element.get('class')} {element.get('role')}"):
         return False
-    if has_more_than(element, element.tag, 10):
+    if has_more_than(element, str(element.tag), 10):
         return False  # They were never closed, and have swallowed the text.
     if in_main or _is_within(element, "article", "section", "blockquote", "figure"):
         return element.tag != "header" and _link_share(element) > 0.5

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -53,7 +53,7 @@ def has(element: Element, *tags: str) -> bool:
     return next(element.iterdescendants(*tags), None) is not None
 
 
-def has_more_than(element: Element, tag: Any, count: int) -> bool:
+def has_more_than(element: Element, tag: str, count: int) -> bool:
     return next(islice(element.iterdescendants(tag), count, None), None) is not None
 
 

@@ -188,12 +188,12 @@ class FetchTask:
         return False
 
     def _wanted(self, crawl: Served) -> dict[str, int]:
+        # Toward the end a task takes less, so that the others are not left idle.
+        seconds, share = self._batch_seconds(), crawl.backlog // (2 * self.tasks)
         wanted = {}
         for origin in () if self.making_way else crawl.ready_origins | crawl.read_origins:
             lane = self.lanes.get(host_of(origin))
-            # Toward the end a task takes less, so that the others are not left idle.
-            share = crawl.backlog // (2 * self.tasks)
-            room = lane.room(self._batch_seconds(), share) if lane else 0
+            room = lane.room(seconds, share) if lane else 0
             if room > 0 and self._has_turn(crawl, origin):
                 wanted[origin] = room
         return wanted

@@ -9,7 +9,7 @@ from jobs.models import DeadEvent, ProcessedEvent, Source
 from jobs.outbound.errors import RequestFailed
 from jobs.sources import events, handler, manager
 from jobs.sources.events import Event, Kind
-from jobs.text import storable
+from jobs.text import number, storable
 
 
 def receive(body: bytes | str) -> None:
@@ -29,10 +29,7 @@ def set_aside(entry_id: str, body: bytes, error: str) -> None:
 
 
 def get_dead(event_id: int | str) -> DeadEvent:
-    text = str(event_id)
-    dead = (
-        DeadEvent.objects.filter(pk=text).first() if text.isdecimal() and len(text) < 19 else None
-    )
+    dead = DeadEvent.objects.filter(pk=number(event_id)).first()
     if dead is None:
         raise NotFound(f"No dead event has the id {event_id}")
     return dead

@@ -17,9 +17,10 @@ from jobs.definitions import files, store
 from jobs.definitions.parsing import parse
 from jobs.errors import NotFound, Refused
 from jobs.models import Job, JobDefinition, Status
+from jobs.text import number
 from quaero import access, controls, editing
 from quaero.dashboard.jobs import for_listing
-from quaero.dashboard.pages import download, go_back, number, paginate
+from quaero.dashboard.pages import download, go_back, paginate
 
 STRIP = 12
 

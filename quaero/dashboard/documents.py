@@ -13,7 +13,8 @@ from crawler.documents.queries import Filters
 from crawler.models import Document
 from jobs.errors import Refused
 from jobs.models import JobDefinition
-from quaero.dashboard.pages import download, number, paginate
+from jobs.text import number
+from quaero.dashboard.pages import download, paginate
 
 HITS_A_PAGE = 20
 MOST_CHOICES = 300

@@ -19,10 +19,10 @@ from crawler.policy.identity import key_of
 from jobs import actions, lifecycle, logs, queries, registry
 from jobs.errors import Refused
 from jobs.models import Job, JobDefinition, JobLog, Status
-from jobs.text import printable
+from jobs.text import number, printable
 from quaero import controls
 from quaero.dashboard import pace, removals
-from quaero.dashboard.pages import PAGE_SIZE, download, go_back, number, paginate
+from quaero.dashboard.pages import PAGE_SIZE, download, go_back, paginate
 
 LOG_LINES = 200
 DIFFS_A_PAGE = 10

@@ -7,8 +7,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from jobs import queries
 from jobs.models import ACTIVE, Job, JobDefinition
+from jobs.text import number
 from quaero import controls
-from quaero.dashboard.pages import go_back, number, paginate, ticked
+from quaero.dashboard.pages import go_back, paginate, ticked
 
 
 def for_listing(jobs: QuerySet[Job]) -> QuerySet[Job]:

@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 
 from jobs.errors import Refused
+from jobs.text import number
 
 T = TypeVar("T")
 PAGE_SIZE = 50
@@ -34,11 +35,6 @@ def go_back(request: HttpRequest, default: str = "/") -> HttpResponse:
     hosts = {request.get_host(), settings.QUAERO.public_host}
     ours = referer.startswith("http") and url_has_allowed_host_and_scheme(referer, hosts)
     return redirect(referer if ours else default)
-
-
-def number(text: str | None) -> int:
-    """An id from a request, or 0 if that is not one."""
-    return int(text) if text and text.isdecimal() and len(text) < 19 else 0
 
 
 def ticked(request: HttpRequest) -> list[int]:
