@@ -11,7 +11,7 @@ from jobs import db, lifecycle
 from jobs.commands import Command
 from jobs.errors import Refused
 from jobs.models import Job, Status
-from jobs.queue import control, messages, presence
+from jobs.queue import bell, control, messages, presence
 from jobs.queue.supervisor import Supervisor, stop_signals
 from jobs.text import printable
 
@@ -55,7 +55,9 @@ def _wait(ids: list[int]) -> list[Job]:
                         break
                 except db.OUTAGE:
                     connection.close()
-                (supervisor.watch if supervisor else time.sleep)(0.05)
+                if supervisor:
+                    supervisor.watch(0)
+                bell.job_ended.wait(0.1)
             until = time.monotonic() + LINGER
             while supervisor and not interrupted and time.monotonic() < until and _errands_remain():
                 supervisor.watch(0.05)

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from jobs import actions, db, logs, signals
 from jobs.definitions.schema import Step
 from jobs.errors import NotFound
 from jobs.models import ACTIVE, Job, Level, Message, Status
-from jobs.queue import messages
+from jobs.queue import bell, messages
 from jobs.text import storable
 
 RETRY_DELAYS = (2, 8, 30)
@@ -185,5 +186,6 @@ def _finish(job: Job, status: Status, error: str) -> None:
     if (caller := job.started_by) and caller.status == Status.RUNNING:
         # Only a nudge: the caller's lock comes before ours, so its row is not ours to write.
         messages.enqueue("jobs.chaining.wake_finished", name="chain", priority=caller.priority)
+    transaction.on_commit(bell.job_ended.ring)
     if not was_draft:
         signals.job_finished.send(Job, job=job)

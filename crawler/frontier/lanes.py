@@ -69,7 +69,7 @@ class Lane:
         # A lane that is soon back for more gets more, so commits are few when pages come fast.
         since, self._fed_at = time.monotonic() - self._fed_at, time.monotonic()
         if since < 0.4 or since > 1.5:
-            appetite = self._appetite * 2 if since < 0.4 else self._appetite // 2
+            appetite = max(self._appetite, len(fetches)) * 2 if since < 0.4 else self._appetite // 2
             self._appetite = min(max(appetite, 2), MOST_CLAIMED)
         self.unread += len(fetches)
         with self._changed:

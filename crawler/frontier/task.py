@@ -30,7 +30,7 @@ from jobs.queue.delivery import Delivery
 logger = logging.getLogger(__name__)
 
 PATH = "crawler.frontier.task.run"
-SURVEY_EVERY = 0.2  # Seconds; more when pages wait to be parsed.
+SURVEY_EVERY = 0.2  # Seconds.
 BATCH_SIZE, BATCH_SECONDS = 96, 0.5
 MOST_UNPARSED = 32
 LARGE_BACKLOG = 32
@@ -72,7 +72,7 @@ class FetchTask:
         self.lanes = self.leases.lanes
         self.neighbours = Neighbours()
         self.crawls: dict[int, Served] = {}
-        self.started = time.monotonic()
+        self.started = self.fed_at = time.monotonic()
         self.next_survey = 0.0
         self.making_way = False
         self.tasks = 1
@@ -122,9 +122,17 @@ class FetchTask:
             if not lane.slots or self.making_way:
                 for crawl in self.crawls.values() if lane.waiting else ():
                     self._give_back(crawl, lane)
-        busy = sum(lane.unread for lane in self.lanes.values() if not lane.delay) >= LARGE_BACKLOG
         self.neighbours.keep_to_one_core(any(map(_is_flat_out, self.crawls.values())))
-        self.next_survey = time.monotonic() + SURVEY_EVERY * (3 if busy else 1)
+        self.next_survey = time.monotonic() + self._seconds_to_next_survey()
+
+    def _seconds_to_next_survey(self) -> float:
+        in_hand = sum(lane.unread for lane in self.lanes.values() if not lane.delay)
+        if in_hand >= LARGE_BACKLOG:
+            return 3 * SURVEY_EVERY
+        if in_hand or all(crawl.plan.config.rate_limit for crawl in self.crawls.values()):
+            return SURVEY_EVERY
+        # Another task may be about to find more links than it can follow.
+        return min(max((time.monotonic() - self.fed_at) / 4, 0.02), SURVEY_EVERY)
 
     def _parse_next(self) -> None:
         try:
@@ -225,7 +233,7 @@ class FetchTask:
         else:
             crawl.ready_origins.add(origin)
         if readings:
-            crawl.claimed_at = time.monotonic()
+            crawl.claimed_at = self.fed_at = time.monotonic()
             lane, rules = self.lanes[host_of(origin)], crawl.plan.rules
             requests = [(r, rules.request(r.row, r.sent_cookies, r.stored)) for r in readings]
             lane.add([Fetch(crawl, lane, *pair, crawl.is_abandoned) for pair in requests])

@@ -39,10 +39,30 @@ def suggestion(word: str, choices: list[str]) -> str:
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
-class Options(BaseModel):
+class Documented(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        """Describes each key by the string beneath it.
+
+        pydantic's `use_attribute_docstrings` would read the source each time a command starts.
+        """
+        generated = handler(schema)
+        keys = handler.resolve_ref_schema(generated)["properties"]
+        for model in cls.__mro__[: cls.__mro__.index(Documented)]:
+            [table] = ast.parse(textwrap.dedent(inspect.getsource(model))).body
+            for statements in pairwise(ast.iter_child_nodes(table)):
+                match statements:
+                    case ast.AnnAssign(ast.Name(key)), ast.Expr(ast.Constant(str(text))):
+                        keys.get(key, {}).setdefault("description", inspect.cleandoc(text))
+        return generated
+
+
+class Options(Documented):
     """Honours or reports every key: a likely typo is refused, any other stranger is named."""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True, extra="forbid")
+    model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
 
     # Keys that real files carry and that have no effect here.
     unsupported: ClassVar[set[str]] = set()
@@ -62,22 +82,6 @@ class Options(BaseModel):
                 raise ValueError(f"unknown key {key!r}{hint}")
             warn(info, f"{key!r} is not a key that Quaero uses here, and is ignored")
         return {key: value for key, value in data.items() if key in known}
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> Any:
-        """Describes each key by the string beneath it.
-
-        pydantic's `use_attribute_docstrings` would read the source each time a command starts.
-        """
-        generated = handler(schema)
-        keys = handler.resolve_ref_schema(generated)["properties"]
-        for model in cls.__mro__[: cls.__mro__.index(Options)]:
-            [table] = ast.parse(textwrap.dedent(inspect.getsource(model))).body
-            for statements in pairwise(ast.iter_child_nodes(table)):
-                match statements:
-                    case ast.AnnAssign(ast.Name(key)), ast.Expr(ast.Constant(str(text))):
-                        keys.get(key, {}).setdefault("description", inspect.cleandoc(text))
-        return generated
 
     def named_urls(self) -> list[str]:
         """The addresses written here. If the operator wrote them, they may be private."""

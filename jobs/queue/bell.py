@@ -1,24 +1,27 @@
-"""Wakes this machine's broker as soon as a process of the same supervisor enqueues.
-
-Anyone else's message is found at the next poll.
-"""
+"""Wakes a process of the same supervisor at once. Anyone else's news is found at the next poll."""
 
 import os
-import select
 from contextlib import suppress
-
-# Made on import, so that every forked process shares it.
-_listen, _ring = os.pipe()
-os.set_blocking(_listen, False)
-os.set_blocking(_ring, False)
+from multiprocessing import Pipe
 
 
-def ring() -> None:
-    with suppress(BlockingIOError):
-        os.write(_ring, b".")
+class Bell:
+    """Make it before the fork, so that both sides share it."""
 
+    def __init__(self) -> None:
+        self.listener, self._ringer = Pipe(duplex=False)
+        os.set_blocking(self.listener.fileno(), False)
+        os.set_blocking(self._ringer.fileno(), False)
 
-def wait(seconds: float) -> None:
-    if select.select([_listen], [], [], seconds)[0]:
+    def ring(self) -> None:
         with suppress(BlockingIOError):
-            os.read(_listen, 65536)
+            os.write(self._ringer.fileno(), b".")
+
+    def wait(self, seconds: float) -> None:
+        if self.listener.poll(seconds):
+            with suppress(BlockingIOError):
+                os.read(self.listener.fileno(), 65536)
+
+
+work_ready = Bell()
+job_ended = Bell()

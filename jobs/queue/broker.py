@@ -60,7 +60,7 @@ class ClusterBroker(Broker):
             connection.close()
             time.sleep(1)
         longest = settings.QUAERO.queue.poll_interval.total_seconds()
-        bell.wait(min(longest, presence.ANNOUNCE_EVERY.total_seconds()))
+        bell.work_ready.wait(min(longest, presence.ANNOUNCE_EVERY.total_seconds()))
         return []
 
     def _has_room(self) -> bool:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from multiprocessing import Event
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from django_q.cluster import Sentinel
@@ -41,19 +41,19 @@ class WatchedSentinel(Sentinel):  # type: ignore[misc]
         with presence.hold_lock(self.row):
             for _ in range(self.pool_size):
                 self.spawn_worker()
+            self.spawn_pusher()  # After the workers, whose counts it reads.
             self.spawn_monitor()
-            self.spawn_pusher()
             while not pulse.stopping() and not self.culprits:
-                self.watch(0.05)
+                self.watch(0.25, pulse.stop_bell.listener)
             self.stop()
 
     def spawn_process(self, target: Callable[..., None], *args: Any) -> None:
         name = "worker" if target is worker else target.__name__
         self.children.append(pulse.Child(name, partial(target, *args), own_group=False))
 
-    def watch(self, seconds: float) -> None:
+    def watch(self, seconds: float, *bells: Connection) -> None:
         healthy = [child for child in self.children if child not in self.culprits]
-        wait([child.process.sentinel for child in healthy], seconds)
+        wait([*bells, *(child.process.sentinel for child in healthy)], seconds)
         for child in healthy:
             if trouble := child.trouble():
                 logger.warning("A %s (pid %s) %s; restarting", child.name, child.pid, trouble)
@@ -62,10 +62,10 @@ class WatchedSentinel(Sentinel):  # type: ignore[misc]
 
     def stop(self) -> None:
         for child in self.children:
-            child.pulse.stop = True
+            child.ask_to_stop()
         until = time.monotonic() + GRACE
         while self._is_busy() and time.monotonic() < until:
-            self.watch(0.01)
+            self.watch(0.005)
         for child in self.children:
             child.process.kill()
         for child in self.children:

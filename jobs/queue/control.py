@@ -20,7 +20,7 @@ def pause() -> None:
 
 def resume() -> None:
     State.objects.filter(name="queue_paused").delete()
-    bell.ring()
+    bell.work_ready.ring()
 
 
 def stats() -> dict[str, Any]:

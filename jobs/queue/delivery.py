@@ -101,7 +101,7 @@ def deliver(token: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, 
         pulse.allow(0)
         pulse.current.token = b""
         pulse.current.finished += 1
-        bell.ring()
+        bell.work_ready.ring()
 
 
 def _call(

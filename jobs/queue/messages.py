@@ -44,7 +44,7 @@ def enqueue(
         revive(existing)
     elif existing.token and not existing.again:
         Message.objects.filter(pk=existing.pk).update(again=True)
-    transaction.on_commit(bell.ring)
+    transaction.on_commit(bell.work_ready.ring)
 
 
 def enqueue_shared(function: str) -> None:
@@ -94,4 +94,4 @@ def put_back(message: Message, delay: float = 0, **fields: Any) -> None:
     ready_at = db.now() + timedelta(seconds=delay)
     free = {"token": None, "cluster": "", "lease_until": None, "again": False}
     Message.objects.filter(pk=message.pk).update(ready_at=ready_at, **free, **fields)
-    transaction.on_commit(bell.ring)
+    transaction.on_commit(bell.work_ready.ring)

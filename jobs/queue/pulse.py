@@ -15,6 +15,8 @@ from typing import Any
 
 from django.db import connections
 
+from jobs.queue.bell import Bell
+
 BEAT = 0.5
 LONGEST_SILENCE = 8.0
 
@@ -32,7 +34,9 @@ class Pulse(ctypes.Structure):
     ]
 
 
-current = Pulse()  # This process's. A watched process replaces it with one that its parent sees.
+# This process's. A watched process replaces both with ones that its parent shares.
+current = Pulse()
+stop_bell = Bell()
 
 
 def stopping() -> bool:
@@ -46,9 +50,8 @@ def allow(seconds: float) -> None:
 
 def sleep(seconds: float) -> None:
     """Sleeps, but not through a request to stop."""
-    until = time.monotonic() + seconds
-    while not stopping() and (left := until - time.monotonic()) > 0:
-        time.sleep(min(left, 0.05))
+    if not stopping():
+        stop_bell.wait(seconds)
 
 
 class Child:
@@ -59,13 +62,14 @@ class Child:
         self.own_group = own_group
         self.pulse: Any = _fork.RawValue(Pulse)
         self.pulse.beat = time.monotonic()
+        self._stop_bell = Bell()
         connections.close_all()  # A connection must not cross a fork.
         self.process = _fork.Process(target=self._main, args=(target, os.getpid()), name=name)
         self.process.start()
 
     def _main(self, target: Callable[[], object], parent: int) -> None:
-        global current
-        current = self.pulse
+        global current, stop_bell
+        current, stop_bell = self.pulse, self._stop_bell
         # Ctrl-C and service managers signal everyone; the supervisor alone decides how to stop.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -79,6 +83,10 @@ class Child:
             self.pulse.beat = time.monotonic()
             time.sleep(BEAT)
         os.killpg(0, signal.SIGKILL)
+
+    def ask_to_stop(self) -> None:
+        self.pulse.stop = True
+        self._stop_bell.ring()
 
     def has_exited(self) -> bool:
         return not self.process.is_alive()

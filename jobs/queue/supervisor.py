@@ -64,7 +64,7 @@ class Supervisor:
 
     def stop(self) -> None:
         for child in self.children.values():
-            child.pulse.stop = True
+            child.ask_to_stop()
             child.process.terminate()
         until = time.monotonic() + STOP_DEADLINE
         while self.children:
@@ -94,3 +94,4 @@ def _prepare_to_fork(*, everything: bool) -> None:
         for chore in registry.chores:
             import_string(chore.path)
     gc.freeze()
+    gc.set_threshold(50_000)  # Pages make many objects, and few cycles.

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from jobs.definitions.options import OneOrMany, Url, Words, suggestion
+from jobs.definitions.options import Documented, OneOrMany, Url, Words, suggestion
 from jobs.errors import Refused
 from jobs.models import Priority, Source
 from jobs.sources import definition
@@ -60,10 +60,10 @@ class Selectors(BaseModel):
         }
 
 
-class SourceFields(BaseModel):
+class SourceFields(Documented):
     """A key that is absent or null is left as it is."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True, str_strip_whitespace=True)
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     name: str | None = Field(None, max_length=200)
     """Defaults to the URL, without its scheme."""
