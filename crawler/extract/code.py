@@ -17,10 +17,12 @@ _LINE_NUMBER = re.compile(
 )
 _LINE = re.compile(r"(?:^|\s)(?:line|code-line|token-line)(?:\s|$)")
 _LINE_TAGS = ("div", "p", "li", "tr")
-# A highlighter's token, which has a class of two letters or so and says nothing about its text.
-# Not a line number, and not one beside a bare "&" or "<", where the text would become markup.
+# A span that only styles its text, such as a highlighter's token. Not a line, a line number or a
+# formula, and not one beside a bare "&" or "<", where the text would become markup.
 _TOKEN = re.compile(
-    rb'<span class="(?<![<&]<span class=")(?!ln|gl)(?:[a-z][a-z\d]?|pre)">([^<\n]*+)(?<!&)</span>'
+    rb'<span class="(?<![<&]<span class=")'
+    rb'(?:(?!ln|gl)[a-z][a-z\d]?"|(?![a-z -]*?(?:line|ln|gutter|num|math|tex|\bgl))[a-z -]++")'
+    rb">([^<\n]*+)(?<!&)</span>"
 )
 
 
@@ -41,8 +43,9 @@ def code_of(pre: Element) -> str:
         if "\n" not in code.strip("\n"):
             needs_breaks = has_tags or any(map(_is_line, islice(pre.iterdescendants(), 3)))
         else:
+            lines = code.strip("\n").count("\n") + 1
             needs_breaks = has_tags and (
-                has(pre, "br") or len(list(pre.iter(*_LINE_TAGS))) > code.count("\n")
+                has(pre, "br") or len(list(pre.iterdescendants(*_LINE_TAGS))) > lines
             )
         if needs_breaks:
             code = _text_with_breaks(pre)
@@ -54,8 +57,8 @@ def code_of(pre: Element) -> str:
 
 def _drop_line_numbers(pre: Element) -> None:
     # A listing with numbers starts with one, so the rest need no look.
-    if any(map(_is_line_number, islice(pre.iterdescendants(), 5))):
-        empty(filter(_is_line_number, pre.iterdescendants()))
+    if tags := {str(e.tag) for e in islice(pre.iterdescendants(), 5) if _is_line_number(e)}:
+        empty(filter(_is_line_number, pre.iterdescendants(*tags)))
 
 
 def _is_line_number(element: Element) -> bool:

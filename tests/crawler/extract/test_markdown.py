@@ -64,6 +64,9 @@ CODE = {
     "named like furniture": '<pre>let n\n<div id="set_cookie">  go()</div></pre>',
     "Doxygen": '<div class="fragment"><div class="line"><span class="lineno">1</span>let n</div>\n'
     '<div class="line"><span class="lineno">2</span>  go()</div>\n<div class="ttc">Tip</div></div>',
+    "lines, not all on their own": "<pre><div>let n</div><div>  go()</div>\n</pre>",
+    "named tokens": '<pre><span class="line"><span class="keyword">let</span> n</span>'
+    '<span class="line"><span class="token function">  go()</span></span></pre>',
     "copy button": "<pre><button>Copy</button>let n\n  go()</pre>",
     "in a list in a quote": "<blockquote><ol><li><pre>let n\n  go()</pre></ol></blockquote>",
     "in a cell": "<table><tr><th>A<tr><td><pre>let n\n  go()</pre></table>",
