@@ -153,13 +153,16 @@ class Summaries(Pass):
     def fail(self, document: Document, reason: str) -> str:
         self.context.log.warn(f"No summary of document {document.pk} ({document.url}): {reason}")
         self.failures.append(reason)
-        proven = self.counts[self.worked] or self.counts["summaries_kept"]
-        patience = PATIENCE if proven else PATIENCE_AT_FIRST
+        patience = PATIENCE if self.is_proven() else PATIENCE_AT_FIRST
         if self.config.on_error == "fail" or len(self.failures) >= patience:
             self.counts["failed_items"] += 1
             self.commit()
             raise StepFailed(f"Stopped at document {document.pk}. {reason}")
         return "failed_items"
+
+    def is_proven(self) -> bool:
+        """Whether this model and prompt have written a summary, in this run or an earlier one."""
+        return bool(self.counts[self.worked] or self.counts["summaries_kept"])
 
     def is_worth_a_commit(self, since: float) -> bool:
         # A model's reply may have cost money, so a crash should lose at most one.
@@ -178,7 +181,7 @@ class Summaries(Pass):
         if self.counts[self.worked] and isinstance(self.summarizer, summarizers.Extractive):
             notes.append("The summaries are extractive, as no model is set under [llm]")
         done = super().finish(notes)
-        if failed and not self.counts[self.worked]:
+        if failed and not self.is_proven():
             raise StepFailed(f"No summary could be written. {self.failures[-1]}")
         return done
 

@@ -142,6 +142,15 @@ def test_a_failed_reply_never_replaces_a_summary(run, model, reply, reason):
     assert Document.objects.get().annotations == {"summary": "The old one."}
 
 
+def test_a_document_that_never_gets_a_summary_fails_no_later_run(run, model):
+    write("a", "Text.")
+    write("b", "Other text.")
+    model.answer_with(in_turn(completion("A summary."), completion("")))
+    jobs = [run("summarize"), run("summarize")]
+
+    assert [(job.status, job.progress["failed_items"]) for job in jobs] == [("completed", 1)] * 2
+
+
 def test_one_failure_is_counted_and_can_be_retried_alone(run, model, engine):
     for key in "abc":
         write(key, "Text.")
