@@ -50,6 +50,10 @@ class Job(models.Model):
     seconds_left = models.FloatField(null=True)
     counted_at = models.DateTimeField(null=True)
 
+    # Once a source's job has ended: its place among that source's, and which retry it was.
+    run_number = models.IntegerField(default=0)
+    retry_attempt = models.IntegerField(default=0)
+
     progress = models.JSONField(default=dict)
     checkpoint = models.JSONField(default=dict)
     # The definition, or the step, as understood when the job was made.

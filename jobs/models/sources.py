@@ -61,6 +61,7 @@ class Source(models.Model):
 
     # Paused here, whatever the source manager says about `enabled`.
     paused = models.BooleanField(default=False)
+    run_count = models.IntegerField(default=0)
     failure_count = models.IntegerField(default=0)
     current_retry_count = models.IntegerField(default=0)
     last_failure_at = models.DateTimeField(null=True)

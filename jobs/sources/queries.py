@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 
 from jobs.errors import NotFound, Refused
-from jobs.models import Job, Source, Status
+from jobs.models import ACTIVE, Job, Source, Status
 from jobs.text import storable
 
 # A managed definition is only ever one of the first three; clients may ask for the others.
@@ -72,7 +72,7 @@ def managed(status: str = "", search: str = "") -> QuerySet[Source]:
 def executions(source: Source) -> QuerySet[Job]:
     """Its runs, newest first."""
     runs = Job.objects.filter(definition_id=source.definition_id or "", parent=None)
-    return runs.exclude(status__in=[Status.DRAFT, Status.SKIPPED]).order_by("-pk")
+    return runs.filter(Q(run_number__gt=0) | Q(status__in=ACTIVE)).order_by("-pk")
 
 
 def _as_uuid(value: UUID | str) -> UUID | None:

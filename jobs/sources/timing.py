@@ -28,8 +28,10 @@ def follow(source: Source, before: Source, *, due_now: bool = False) -> None:
 
 
 def record_run(source: Source, job: Job) -> None:
-    # The source's count is about to move on. A top-level job has no other use for its checkpoint.
-    job.change(checkpoint={"retry_attempt": source.current_retry_count})
+    if job.status != Status.SKIPPED:
+        number, attempt = place_of(source, job)
+        job.change(run_number=number, retry_attempt=attempt)
+        source.run_count = max(source.run_count, number)
     source.last_run_ended_at = ended = job.finished_at or db.now()
     if job.status == Status.FAILED:
         source.last_failure_at = ended
@@ -46,9 +48,11 @@ def record_run(source: Source, job: Job) -> None:
     _plan(source)
 
 
-def retry_attempt(source: Source, job: Job) -> int:
-    """Which retry of a failed run the job is, or 0. This alone needs no lock."""
-    return source.current_retry_count if job.is_active else job.checkpoint.get("retry_attempt", 0)
+def place_of(source: Source, job: Job) -> tuple[int, int]:
+    """The job's number, and which retry of a failed one it is. This alone needs no lock."""
+    if job.run_number:
+        return job.run_number, job.retry_attempt
+    return source.run_count + 1, source.current_retry_count
 
 
 def set_next_run(source: Source, moment: datetime | None) -> None:

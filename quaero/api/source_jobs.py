@@ -66,18 +66,16 @@ def list_executions(
     """Its runs, newest first, paged by the same headers."""
     source = queries.get_by_definition(job_id)
     jobs = queries.executions(source).defer("snapshot", "toml")
-    total = jobs.count()
-    _add_paging(request, response, asked, total)
-    return [
-        _execution(source, job, total - n) for n, job in enumerate(asked.of(jobs), asked.offset)
-    ]
+    _add_paging(request, response, asked, jobs.count())
+    return [_execution(source, job) for job in asked.of(jobs)]
 
 
 def _shown(job_id: str) -> Json:
     return reports.of(queries.get_by_definition(job_id)).as_job()
 
 
-def _execution(source: Source, job: Job, number: int) -> Json:
+def _execution(source: Source, job: Job) -> Json:
+    number, attempt = timing.place_of(source, job)
     took = job.finished_at - job.started_at if job.started_at and job.finished_at else None
     return {
         "id": job.pk,
@@ -90,7 +88,7 @@ def _execution(source: Source, job: Job, number: int) -> Json:
         "items_crawled": job.progress.get("completed_urls", 0),
         "items_indexed": job.progress.get("added", 0) + job.progress.get("changed", 0),
         "error_message": job.error or None,
-        "retry_attempt": timing.retry_attempt(source, job),
+        "retry_attempt": attempt,
     }
 
 

@@ -130,6 +130,18 @@ def test_running_pausing_and_resuming_a_job(api):
     assert runs == [(2, "pending"), (1, "cancelled")]
 
 
+def test_deleting_old_executions_renumbers_none(api):
+    job_id = add(api)["definition_id"]
+    path = f"/api/v1/jobs/{job_id}"
+    for _ in range(3):
+        api.post(f"{path}/run")
+        job = lifecycle.cancel(lifecycle.active_job(job_id))
+        if job.run_number != 2:
+            lifecycle.delete(job)
+    api.post(f"{path}/run")
+    assert [run["execution_number"] for run in api.get(f"{path}/executions").json()] == [4, 2]
+
+
 def test_each_execution_says_which_retry_it_is(api):
     job_id = add(api, max_retries=2)["definition_id"]
     path = f"/api/v1/jobs/{job_id}"
