@@ -14,6 +14,12 @@ def get_job(job_id: int | str) -> Job:
     return job
 
 
+def get_top_job(job_id: int | str) -> Job:
+    """For a step's id, the job that it belongs to."""
+    job = get_job(job_id)
+    return job.parent or job
+
+
 def top_level(status: str = "", definition_id: str = "", search: str = "") -> QuerySet[Job]:
     """Newest first. `status` is a comma-separated list."""
     return matching(Job.objects.filter(parent=None).order_by("-pk"), status, definition_id, search)

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import QuerySet
 
 from crawler.documents import chunking, feed
 from crawler.documents.queries import Filters
 from crawler.documents.text import fold
 from crawler.models import Document
+from crawler.models.documents import DocumentQuerySet
 from jobs.errors import Refused
 from jobs.text import spreadsheet_cell
 
@@ -68,10 +68,10 @@ class Export:
             yield document
 
 
-def in_batches(documents: QuerySet[Document]) -> Iterator[Document]:
+def in_batches(documents: DocumentQuerySet) -> Iterator[Document]:
     """With their content. No transaction stays open, however slow the reader."""
     last = 0
-    whole = documents.select_related("content").defer("content__links").order_by("pk")
+    whole = documents.with_content().order_by("pk")
     while batch := list(whole.filter(pk__gt=last)[:BATCH]):
         yield from batch
         last = batch[-1].pk

@@ -11,6 +11,7 @@ from django.db.models.expressions import RawSQL
 
 from crawler.frontier import record
 from crawler.models import Change, Document, Outcome
+from crawler.models.documents import DocumentQuerySet
 from jobs import db
 from jobs.errors import NotFound, Refused
 from jobs.models import Job
@@ -31,7 +32,7 @@ class Filters:
     source_type: str = ""
     job_id: int | None = None
 
-    def apply(self, documents: QuerySet[Document]) -> QuerySet[Document]:
+    def apply(self, documents: DocumentQuerySet) -> DocumentQuerySet:
         if self.definition_id:
             documents = documents.filter(definition_id=storable(self.definition_id))
         if self.source_type:
@@ -48,11 +49,11 @@ class Filters:
                 documents = documents.filter(tags__contains=[tag])
         return documents
 
-    def current(self) -> QuerySet[Document]:
+    def current(self) -> DocumentQuerySet:
         return self.apply(Document.objects.current())
 
 
-def in_state(state: str) -> QuerySet[Document]:
+def in_state(state: str) -> DocumentQuerySet:
     """ "current", "removed", or "held" for those whose removal waits to be confirmed."""
     if state == "removed":
         return Document.objects.filter(removed_at__isnull=False)  # As its index is spelled.

@@ -52,7 +52,7 @@ def parse(text: str, default_name: str = "") -> Parsed:
         # A pasted no-break space or curly quote looks just like the character that belongs there.
         found = text[error.pos : error.pos + 1]
         hint = "" if found.isascii() else f": found a {unicodedata.name(found, '?').lower()}"
-        raise Refused(f"{error}{hint}") from None
+        raise Refused(f"{error.msg} (at line {error.lineno}, column {error.colno}){hint}") from None
     except (ValueError, RecursionError) as error:
         raise Refused(str(error)) from None
     return Parsed(definition, text, list(dict.fromkeys(warnings)))

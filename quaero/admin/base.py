@@ -27,6 +27,11 @@ class Window(admin.ModelAdmin):
         """The names of the actions that suit this row."""
         return []
 
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Django lets a list be filtered by any column, which would spell a secret out."""
+        offered = lookup.partition("__")[0] in self.list_filter
+        return offered and super().lookup_allowed(lookup, value, request)
+
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:

@@ -45,10 +45,6 @@ class WebhookAdmin(Window):
     ordering = ["name"]
     actions = ["test", "retry", "enable", "disable", "rotate"]
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """As for secrets: a filter on the signing secret's column would spell it out."""
-        return False
-
     def get_readonly_fields(self, request: HttpRequest, obj: Webhook | None = None) -> list[str]:
         return ["name", "enabled", "trusted", "last_error", "log"] if obj else []
 

@@ -43,9 +43,14 @@ class Written(BaseModel, extra="allow"):
     def parsed(self, before: JobDefinition | None = None) -> Parsed:
         ignored = {*READ_ONLY, "warnings"}
         keys = {k: value for k, value in (self.model_extra or {}).items() if k not in ignored}
+        if before is None and self.toml:
+            given = str(keys.get("id") or "")
+            parsed = parse(self.toml, given)
+            if given not in ("", parsed.definition.id):
+                raise Refused(f"id: {given[:100]!r} is not the TOML's {parsed.definition.id!r}")
+            return parsed
         if before is None:
-            defaults = {"id": id_from(str(keys.get("name", "")).lower())}
-            return parse(self.toml) if self.toml else parse_data(defaults | keys)
+            return parse_data({"id": id_from(str(keys.get("name", "")).lower())} | keys)
         # A reply that is sent back holds both. The one that was edited counts.
         if self.toml and (self.toml != before.toml or keys in ({}, before.spec)):
             return parse(self.toml, before.pk)

@@ -56,8 +56,6 @@ def delete_documents(request: HttpRequest, asked: Query[DocumentFilters]) -> dic
     for name in request.GET:
         if name not in dict(asked) or not request.GET.get(name, "").strip(" ,"):
             raise Refused(f"The filter {name!r} is unknown or empty")
-    if len(request.GET.getlist("tag") + request.GET.getlist("tags")) > 1:
-        raise Refused("Give the tags once, separated by commas")  # Only one would count.
     count = removals.delete(asked.filters().current())
     return {"documents_affected": count, "message": f"Deleted {count:,} documents"}
 

@@ -18,6 +18,7 @@ from jobs.text import storable
 MAX_BODY = 1024 * 1024
 MAX_NESTING = 32
 MAX_PAGE = 1000
+COMMA_SEPARATED = {"tag", "tags", "status", "level"}  # These may also be repeated.
 
 _EXAMPLE = 'id = "docs"\nstart_urls = ["https://docs.example.com/"]\n'
 TOML_BODY = {
@@ -53,7 +54,8 @@ class DocumentFilters(Schema):
     sourceType: str = Field("", description="The same as `source_type`")
 
     def filters(self) -> Filters:
-        tag, source_type = self.tag or self.tags, self.source_type or self.sourceType
+        tag = ",".join(filter(None, [self.tag, self.tags]))
+        source_type = self.source_type or self.sourceType
         return Filters(self.definition_id, tag, self.since, source_type, self.job_id)
 
 
@@ -67,8 +69,11 @@ class StrictParser(Parser):
         self, data: MultiValueDict[str, Any], list_fields: list[str], request: HttpRequest
     ) -> dict[str, Any]:
         """An empty parameter, as a form sends it, counts as left out."""
-        values = super().parse_querydict(data, list_fields, request)
-        return {name: value for name, value in values.items() if value != ""}
+        given = {name: list(dict.fromkeys(filter(None, values))) for name, values in data.lists()}
+        for name, values in given.items():
+            if len(values) > 1 and name not in COMMA_SEPARATED:
+                raise Refused(f"{name}: give it once")
+        return {name: ",".join(values) for name, values in given.items() if values}
 
 
 def check_request(request: HttpRequest) -> None:

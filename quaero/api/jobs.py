@@ -115,7 +115,7 @@ def show_job(request: HttpRequest, job_id: int) -> dict[str, Any]:
 
 @router.put("/jobs/{job_id}", response=replies.ChangedJob)
 def rename_job(request: HttpRequest, job_id: int, naming: Naming) -> dict[str, Any]:
-    job = get_job(get_job(job_id).root_id)
+    job = queries.get_top_job(job_id)
     job = lifecycle.rename(
         job, job.name if naming.name is None else naming.name, naming.description
     )
@@ -125,7 +125,7 @@ def rename_job(request: HttpRequest, job_id: int, naming: Naming) -> dict[str, A
 @router.delete("/jobs/{job_id}", response=replies.JobMessage)
 def delete_job(request: HttpRequest, job_id: int) -> dict[str, Any]:
     """Cancels it first. Its steps and logs go with it; its documents stay."""
-    job = get_job(get_job(job_id).root_id)
+    job = queries.get_top_job(job_id)
     steps = job.children.count()
     lifecycle.delete(job)
     reply = {"job_id": job.pk, "message": f"Job {job.pk} is deleted"}

@@ -65,7 +65,7 @@ def edit_definition(request: HttpRequest, pk: str) -> HttpResponse:
 
 @form_page
 def edit_draft(request: HttpRequest, pk: int) -> HttpResponse:
-    job = job_pages.top_of(pk)
+    job = queries.get_top_job(pk)
     text, refusal = job.toml, None
     if request.method == "POST":
         try:

@@ -53,7 +53,7 @@ def progress(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def urls(request: HttpRequest, pk: int) -> HttpResponse:
-    job = top_of(pk)
+    job = queries.get_top_job(pk)
     rows = record.urls_of(job, request.GET.get("outcome", ""), request.GET.get("code", ""))
     groups = sorted(record.groups(job), key=lambda group: Outcome.values.index(group["outcome"]))
     context: dict[str, Any] = {"page": paginate(request, rows), "groups": groups}
@@ -64,7 +64,7 @@ def urls(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def changes(request: HttpRequest, pk: int) -> HttpResponse:
-    job = top_of(pk)
+    job = queries.get_top_job(pk)
     rows = diffs.changes_of_job(job.pk)
     if kind := request.GET.get("kind"):
         rows = rows.filter(kind=kind)
@@ -75,7 +75,7 @@ def changes(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def configuration(request: HttpRequest, pk: int) -> HttpResponse:
-    job = top_of(pk)
+    job = queries.get_top_job(pk)
     context = {"snapshot": json.dumps(job.snapshot, indent=2, ensure_ascii=False)}
     return render(request, "dashboard/job_config.html", frame(job, "config") | context)
 
@@ -118,11 +118,6 @@ def frame(job: Job, tab: str) -> dict[str, Any]:
         "has_documents": changed or job.progress.get("unchanged"),
         "has_definition": JobDefinition.objects.filter(pk=job.definition_id).exists(),
     }
-
-
-def top_of(pk: int) -> Job:
-    job = queries.get_job(pk)
-    return job.parent or job
 
 
 def _panel(request: HttpRequest, step: Job) -> str:

@@ -6,6 +6,7 @@ from crawler.documents import ranking, syntax
 from crawler.documents.queries import Filters
 from crawler.documents.summaries.config import Selection
 from crawler.models import Document
+from crawler.models.documents import DocumentQuerySet
 from jobs import actions
 from jobs.models import Job
 
@@ -48,7 +49,7 @@ def _results_of(step: Job) -> Q:
     return Q(definition_id=step.definition_id, step=step.name)
 
 
-def _matches(text: str, within: QuerySet[Document], notes: list[str]) -> list[int]:
+def _matches(text: str, within: DocumentQuerySet, notes: list[str]) -> list[int]:
     query = syntax.parse(text)
     if not query.groups:
         return []

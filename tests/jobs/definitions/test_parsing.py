@@ -68,6 +68,7 @@ def test_the_id_comes_from_the_name_of_the_file(name, expected):
         ('type = "places"\nsearch_query = "cafes"', "nothing to run"),
         ("", "nothing to run"),
         (f"{URLS}max_depth = \n", "line 2"),
+        (f'{URLS}tags = ["cut', "line 2"),
         (f"{URLS}max_depth =\u00a02", "(at line 2, column 12): found a no-break space"),
         (f'{URLS}max_pages = "many"', "max_pages: Input should be a valid integer"),
         (f'{URLS}include_patterns = ["("]', "include_patterns[0]: '(' is not a regular expression"),

@@ -56,3 +56,10 @@ def test_a_quick_crawl_keeps_its_cookies_out_of_the_definition(api):
     assert (config["max_depth"], config["max_pages"]) == (2, 10)
     assert Secret.objects.get(name=config["auth_id"]).value == "sid=hush"
     assert "hush" not in shown.text
+
+
+def test_an_id_beside_the_toml_is_used_or_refused(api):
+    toml = 'start_urls = "http://127.0.0.1:9/"\n'
+    assert api.post("/api/job-definitions", {"id": "mine", "toml": toml}).json()["id"] == "mine"
+    clash = api.post("/api/job-definitions", {"id": "one", "toml": f'{toml}id = "other"'})
+    assert (clash.status_code, "'other'" in clash.json()["error"]) == (400, True)

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from crawler.documents import removals
 from tests.support.documents import write
 
@@ -44,11 +46,20 @@ def test_an_index_can_follow_from_an_export(api):
 def test_a_mistyped_filter_clears_nothing(api):
     write("a", "one")
     write("b", "two", definition="wiki")
-    for query in ["definition=wiki", "definition_id=", "tag=x&tag=y", "tag=x&tags=y"]:
+    for query in ["definition=wiki", "definition_id=", "definition_id=x&definition_id=wiki"]:
         assert api.delete(f"/api/documents/clear-all?{query}").status_code == 400
     api.delete("/api/documents/clear-all?definition_id=wiki")
     assert titles(api) == ["a"]
     assert api.delete("/api/documents/clear-all").json()["documents_affected"] == 1
+
+
+@pytest.mark.parametrize("query", ["tag=x,y", "tag=x&tag=y", "tag=x&tags=y"])
+def test_every_tag_that_is_given_counts(api, query):
+    for name in ("x", "y", "xy"):
+        write(name, f"Tagged {name}", tags=list(name))
+    assert [d["title"] for d in api.get(f"/api/documents?{query}").json()["documents"]] == ["xy"]
+    api.delete(f"/api/documents/clear-all?{query}")
+    assert titles(api) == ["y", "x"]
 
 
 def test_held_removals(api):
