@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint bench lock
+.PHONY: run test lint bench lock bytecode
 
 run: .venv/.run
 	QUAERO_DEFINITIONS_DIR="$(CURDIR)/job_definitions" $(BIN)/quaero serve
 
 # Most tests wait on other processes, so more of them than cores can run at once.
-test: .venv/.dev
+test: bytecode
 	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/.dev
@@ -20,14 +20,18 @@ lint: .venv/.dev
 		QUAERO_DATA_DIR=$$folder $(BIN)/python manage.py makemigrations --check --dry-run
 
 # For an idle machine. The race needs the Debian packages that its first lines name.
-bench: .venv/.dev
+bench: bytecode
 	$(PYTHON) -m venv .venv/peer
 	.venv/peer/bin/pip install --quiet scrapy html-to-markdown markdownify trafilatura
 	.venv/peer/bin/python tests/benchmarks/crawl_race.py --quaero $(BIN)/quaero
 	.venv/peer/bin/pip install --quiet -r requirements.txt
 	.venv/peer/bin/python -m tests.benchmarks.fidelity
 	for name in recrawl polite_hosts commands kills large_site extraction_growth source_tick \
-		connector_scale scale; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+		scale; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+# As an install does. Where Python may not write it, each command would compile the source again.
+bytecode: .venv/.dev
+	$(BIN)/python -m compileall -q quaero jobs crawler places
 
 lock:
 	$(LOCK) pyproject.toml -o requirements.txt

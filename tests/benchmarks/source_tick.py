@@ -10,35 +10,13 @@ import argparse
 import statistics
 import sys
 import time
-from copy import copy
 from datetime import timedelta
-from uuid import uuid4
 
 import django
 
 import tests.environment  # noqa: F401
 
 LIMIT_MS = 100
-
-
-def add_sources(count):
-    """Copies of one real source of each priority, as adding each in turn would take minutes."""
-    from jobs.models import JobDefinition, Priority, Source
-    from jobs.sources import definition, editing
-
-    for priority in Priority.values:
-        fields = {"url": "http://127.0.0.1:9/", "name": priority, "priority": priority}
-        original = editing.create(fields, trusted=False)
-        sources, rows = [], []
-        for _ in range(count // len(Priority) - 1):
-            source, row = copy(original), copy(original.definition)
-            source.pk = uuid4()
-            row.pk = definition.id_for(source.pk)
-            source.definition = row
-            sources.append(source)
-            rows.append(row)
-        JobDefinition.objects.bulk_create(rows)
-        Source.objects.bulk_create(sources)
 
 
 def measure(label, ticks=20):
@@ -71,9 +49,10 @@ def main():
 
     from jobs import schedules
     from jobs.models import JobDefinition
+    from tests.benchmarks import source_copies
 
     call_command("migrate", verbosity=0)
-    add_sources(count)
+    source_copies.add(count)
     JobDefinition.objects.update(next_run_at=timezone.now() + timedelta(days=1))
     medians = [measure("none due")]
     JobDefinition.objects.update(next_run_at=timezone.now())

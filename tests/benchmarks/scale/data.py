@@ -1,4 +1,4 @@
-"""Fills an install with made-up rows for `scale.py`. Import it once Django is set up."""
+"""Fills an install with made-up rows of every kind. Import it once Django is set up."""
 
 import random
 from datetime import timedelta
@@ -8,10 +8,15 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from crawler.documents import store
-from crawler.models import Crawl, CrawlUrl
+from crawler.models import Crawl, CrawlUrl, Document
+from crawler.policy.identity import key_of
 from jobs.definitions import store as definitions
 from jobs.definitions.parsing import parse_data
-from jobs.models import Job, JobLog
+from jobs.models import Job, JobDefinition, JobLog, Source
+from quaero.webhooks import outbox
+from quaero.webhooks import store as webhooks
+from tests.benchmarks import source_copies
+from tests.support import sources
 
 SITES = 50
 # The largest site, whose last job is the one to look at, has this share of everything.
@@ -26,6 +31,11 @@ PROSE = chance.choices(WORDS, cum_weights=ZIPF, k=1_000_000)
 
 
 def fill(fraction):
+    if Document.objects.exists():
+        return
+    add_sources(max(round(10_000 * fraction), 4), max(round(2000 * fraction), 1))
+    add_notices(max(round(100_000 * fraction), 1))
+    add_places()
     for number in reversed(range(SITES)):
         share = fraction * (LARGEST if number == 0 else (1 - LARGEST) / (SITES - 1))
         keys = {"id": f"site{number}", "start_urls": ["http://127.0.0.1:9/"]}
@@ -43,28 +53,79 @@ def fill(fraction):
         connection.cursor().execute("VACUUM ANALYZE")
 
 
-def add_jobs(definition, count):
+def add_jobs(definition, count, failing=False):
     progress = {"total_urls": 100, "completed_urls": 100, "failed_urls": 0, "pending_urls": 0}
 
     def job(age, **fields):
         moment = timezone.now() - timedelta(hours=age)
         times = dict.fromkeys(["created_at", "started_at", "finished_at"], moment)
-        status = "failed" if age % 20 == 19 else "completed"
+        status = "failed" if failing or age % 20 == 19 else "completed"
         return Job(definition_id=definition.pk, status=status, progress=progress, **times, **fields)
 
     ages = range(count, 0, -1)
     whole = {"name": definition.name, "snapshot": definition.spec, "toml": definition.toml}
-    roots = Job.objects.bulk_create(job(age, trigger="schedule", **whole) for age in ages)
-    step = {"name": "crawl", "action": "crawl", "snapshot": definition.spec["steps"][0]}
+    roots = Job.objects.bulk_create(
+        job(age, trigger="schedule", run_number=count + 1 - age, **whole) for age in ages
+    )
+    [first] = definition.spec["steps"]
+    step = {"name": first["name"], "action": first["action"], "snapshot": first}
     return Job.objects.bulk_create(
         job(age, parent=root, **step) for age, root in zip(ages, roots, strict=True)
     )
 
 
+def add_sources(count, history):
+    """Each has run once, and one in twenty failed. The oldest has a long history."""
+    source_copies.add(count)
+    JobDefinition.objects.update(next_run_at=timezone.now() + timedelta(days=1))
+    Source.objects.update(last_run_ended_at=timezone.now(), run_count=history)
+    with transaction.atomic():
+        for number, source in enumerate(Source.objects.select_related("definition")):
+            add_jobs(source.definition, 1, failing=number % 20 == 1)
+        add_jobs(oldest_source().definition, history)
+
+
+def add_notices(count):
+    for number in range(5):
+        webhook = webhooks.create(f"hook{number}", sources.URL, trusted=True)
+        notice = outbox.compose_test(webhook)
+        notice.status, notice.next_attempt_at = "delivered", None
+        repeat(notice, count // 5 + 1)
+
+
+def add_places():
+    keys = {"id": "places", "steps": [{"action": "places_search", "search_query": "cafes"}]}
+    [step] = add_jobs(definitions.save(parse_data(keys), "command", trusted=False), 1)
+    shared = {"longitude": 0, "attribution": "Made up", "types": ["cafe"], "rating": 4}
+    places = [
+        shared | {"place_id": n, "name": words(2), "latitude": n / 1e4, "distance_m": 11 * n}
+        for n in range(200)
+    ]
+    for job in (step, step.parent):
+        job.change(
+            progress={"places": places, "total_results": len(places), "attribution": "Made up"}
+        )
+
+
+def largest_job():
+    return (
+        Job.objects.filter(definition_id="site0", parent=None, trigger="schedule").latest("pk").pk
+    )
+
+
+def places_job():
+    return Job.objects.get(definition_id="places", parent=None).pk
+
+
+def oldest_source():
+    return Source.objects.earliest("created_at", "pk")
+
+
 def add_urls(step, count):
     ended = {"began_at": step.started_at, "fetching": False, "settled": True}
     crawl = Crawl.objects.create(step=step, run=1, known=0, **ended)
-    first = CrawlUrl(crawl=crawl, key=0, url=url_of(step, 0), depth=2, outcome="stored")
+    url = url_of(step, 0)
+    first = CrawlUrl(crawl=crawl, key=key_of(url), url=url, depth=2, outcome="stored")
     outcome = one_of("stored", "unchanged", "unchanged", "skipped", "failed")
     repeat(first, count, key="n", url="url || n", outcome=outcome)
 
