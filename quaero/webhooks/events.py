@@ -21,7 +21,8 @@ def announce_job(job: Job) -> None:
     """Runs in the transaction that ends the job, so its notices exist exactly if it ended."""
     webhooks = list(Webhook.objects.filter(enabled=True).defer("concerns"))
     if webhooks:
-        messages.enqueue("quaero.webhooks.events.announce_changes")
+        # Named, so that many jobs that end together have one look taken.
+        messages.enqueue("quaero.webhooks.events.announce_changes", name="announce changes")
     if event := ENDINGS.get(job.status):
         asking = [webhook for webhook in webhooks if webhook.wants(event, job.definition_id)]
         outbox.add([outbox.compose(webhook, event, job.as_json()) for webhook in asking])

@@ -56,7 +56,7 @@ def due() -> QuerySet[Notice]:
 
 
 def wake(name: str) -> None:
-    messages.enqueue("quaero.webhooks.sending.send_next", name, name=f"webhook:{name}")
+    messages.enqueue("quaero.webhooks.sending.send_due", name, name=f"webhook:{name}")
 
 
 def wake_later(name: str, delay: float) -> None:

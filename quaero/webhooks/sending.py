@@ -21,6 +21,7 @@ from quaero.webhooks import outbox, signing
 HOUR = 3600
 RETRY_DELAYS = (5, 300, 1800, 2 * HOUR, 5 * HOUR, 10 * HOUR, 14 * HOUR, 20 * HOUR, 24 * HOUR)
 TIMEOUT = 15
+SLICE_SECONDS = 1  # Then other work has its turn.
 OLD_SECRET_SIGNS = timedelta(days=1)
 
 
@@ -52,11 +53,11 @@ def post(notice: Notice, owner: Owner | None = None) -> Outcome:
     return Outcome(f"HTTP {response.status}", response.retry_after or 0)
 
 
-def send_next(name: str) -> None:
+def send_due(name: str) -> None:
     """The queue's task. A crash after the request repeats it, under the same `webhook-id`."""
     waiting = outbox.due().filter(webhook=name).select_related("webhook").order_by("pk")
-    if notice := waiting.first():
-        delivery = Delivery.current()
+    delivery, until = Delivery.current(), time.monotonic() + SLICE_SECONDS
+    while notice := waiting.first():
         outcome = post(notice, delivery)
         with transaction.atomic():
             # The webhook's row before its message, as every other writer locks them.
@@ -64,7 +65,9 @@ def send_next(name: str) -> None:
             Webhook.objects.filter(name=name).update(last_error=outcome.error, **disabling)
             _record(notice, outcome)
             delivery.hold()
-            outbox.wake(name)
+            if delivery.stopping() or time.monotonic() > until:
+                outbox.wake(name)
+                return
 
 
 def _record(notice: Notice, outcome: Outcome) -> None:
