@@ -74,8 +74,8 @@ class Action(Generic[ConfigT]):
         """Makes the step's failed items, or one dead item, pending. False if there were none."""
         return False
 
-    def purge(self, step: Job) -> None:
-        """Deletes the step's rows in batches, before the step itself goes."""
+    def purge(self, step_ids: list[int]) -> None:
+        """Deletes these steps' rows in batches, before the steps themselves go."""
 
 
 @cache

@@ -84,6 +84,6 @@ def delete_all(rows: QuerySet[Any], size: int = 2000) -> int:
 
 
 def let_others_write(busy_since: float) -> None:
-    """SQLite's writers poll for the lock instead of queueing, so a long task must leave gaps."""
+    """SQLite's writers poll for the lock every few milliseconds, so a long task leaves gaps."""
     if connection.vendor == "sqlite":
-        time.sleep(min(time.monotonic() - busy_since, 0.05))
+        time.sleep(min(time.monotonic() - busy_since, 0.01))

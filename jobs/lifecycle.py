@@ -167,11 +167,12 @@ def delete_finished(ids: list[int]) -> int:
 
 
 def _erase(ids: list[int]) -> None:
-    for step in Job.objects.filter(parent__in=ids):
-        if step.action in registry.actions:  # Its app may have been uninstalled.
-            actions.get(step.action).purge(step)
+    children = list(Job.objects.filter(parent__in=ids).values_list("pk", "action"))
+    for name in registry.actions:  # A step's own app may have been uninstalled.
+        if step_ids := [pk for pk, action in children if action == name]:
+            actions.get(name).purge(step_ids)
     db.delete_all(JobLog.objects.filter(root__in=ids))
-    Job.objects.filter(pk__in=ids).delete()
+    Job.objects.filter(pk__in=ids).only("pk").delete()
 
 
 def _lock(job: Job, verb: str, *allowed: Status) -> Job:

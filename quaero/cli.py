@@ -49,7 +49,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Documents are in every script, unlike locales.
     try:
-        gc.set_threshold(300_000)  # Imports make nearly this many objects, and few cycles.
+        gc.set_threshold(50_000)  # Imports and pages make many objects, and few cycles.
         (_extract if arguments[0] == "extract" else _run)(arguments)
     except Refused as error:
         from jobs.text import printable

@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import json
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -27,6 +26,10 @@ CONTENT_TYPES = {
 BATCH = 100
 COLUMNS = ["id", "definition_id", "url", "title", "tags", "changed_at", "checked_at"]
 COLUMNS += ["metadata", "content_markdown"]
+
+_json = DjangoJSONEncoder().encode
+_unescaped_json = DjangoJSONEncoder(ensure_ascii=False).encode
+_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
 class Export:
@@ -104,14 +107,9 @@ def slug(text: str) -> str:
     return f"{name}_" if reserved_on_windows else name
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, cls=DjangoJSONEncoder)
-
-
 def _legible(value: Any) -> str:
     """JSON that escapes only what YAML would refuse or misread."""
-    text = json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufffe\uffff]", lambda m: _json(m[0])[1:-1], text)
+    return _NOT_YAML.sub(lambda found: _json(found[0])[1:-1], _unescaped_json(value))
 
 
 def _json_lines(rows: Iterable[dict[str, Any]]) -> Iterator[bytes]:

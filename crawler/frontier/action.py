@@ -7,7 +7,7 @@ from typing import Any
 
 from crawler.config import CrawlConfig
 from crawler.documents import removals
-from crawler.frontier import closing, discovery, evidence, task, upkeep
+from crawler.frontier import closing, discovery, evidence, task
 from crawler.frontier.discovery import Link
 from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
 from crawler.frontier.plan import Plan
@@ -78,8 +78,9 @@ class CrawlAction(Action[CrawlConfig]):
         ledger.close()
         return True
 
-    def purge(self, step: Job) -> None:
-        upkeep.purge(step.pk)
+    def purge(self, step_ids: list[int]) -> None:
+        db.delete_all(CrawlUrl.objects.filter(crawl__in=step_ids), 5000)
+        Crawl.objects.filter(pk__in=step_ids).delete()
 
 
 @contextmanager

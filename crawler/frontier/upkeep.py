@@ -10,7 +10,7 @@ from django.db.models import Count
 from crawler.frontier import closing, discovery, rewrites, survey, task
 from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
 from crawler.frontier.plan import Plan
-from crawler.models import Crawl, CrawlUrl, Outcome, Site
+from crawler.models import Crawl, Outcome, Site
 from jobs import db, steps
 from jobs.errors import NotFound
 from jobs.models import FINISHED, Job, Status
@@ -82,8 +82,3 @@ def prune() -> bool:
                 return True
             crawl.delete()
     return bool(definitions)
-
-
-def purge(step_id: int) -> None:
-    db.delete_all(CrawlUrl.objects.filter(crawl_id=step_id), 5000)
-    Crawl.objects.filter(pk=step_id).delete()

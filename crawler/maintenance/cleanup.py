@@ -18,7 +18,7 @@ from jobs.definitions.options import CommaSeparated, Options
 from jobs.execution import Context
 from jobs.models import FINISHED, Job, JobLog
 
-ROWS_AT_ONCE = 100
+ROWS_AT_ONCE = 400
 URLS_AT_ONCE = 20_000  # Large crawls go a few at a time, so that a cancel is soon noticed.
 DOCUMENTS_AT_ONCE = 100
 
@@ -67,6 +67,7 @@ def _next_jobs(config: CleanupConfig, cutoff: datetime, after: int) -> tuple[lis
     statuses = FINISHED if "all" in config.status_filter else config.status_filter
     # By id alone. Given the statuses, SQLite would sort every job again for each batch.
     rows = Job.objects.filter(pk__gt=after).order_by("pk").select_related("started_by")
+    rows = rows.defer("snapshot", "checkpoint")
     jobs, urls = [], 0
     for job in rows[:ROWS_AT_ONCE]:
         after = job.pk

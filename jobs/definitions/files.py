@@ -54,7 +54,9 @@ def load(paths: Iterable[Path], *, check_only: bool = False) -> Iterator[Loaded]
         except OSError as error:
             yield Loaded(given, error=str(error.strerror))
             continue
-        for path in files if check_only else _known_first(files):
+        owners = {} if check_only else _owners()
+        # Known files first, so that a copy with the id left in does not take the definition.
+        for path in sorted(files, key=lambda path: str(path) not in owners):
             try:
                 parsed = parse(read_text(path), path.stem)
                 spec = parsed.definition
@@ -64,7 +66,7 @@ def load(paths: Iterable[Path], *, check_only: bool = False) -> Iterator[Loaded]
                     store.check_chain(spec, checked.get)
                     checked[spec.id] = spec.as_json()
                 else:
-                    _save(parsed, path)
+                    _save(parsed, path, owners.get(str(path), []))
                 yield Loaded(path, parsed)
             except Refused as error:
                 yield Loaded(path, error=str(error))
@@ -77,10 +79,12 @@ def _full_path(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100
 
 
-def _known_first(files: list[Path]) -> list[Path]:
-    """So that a copy of a file, with the id left in, does not take the original's definition."""
-    known = set(JobDefinition.objects.exclude(file_path="").values_list("file_path", flat=True))
-    return sorted(files, key=lambda path: str(path) not in known)
+def _owners() -> dict[str, list[str]]:
+    """For each file that was loaded before, on any machine, the ids that it had."""
+    owners: dict[str, list[str]] = {}
+    for path, pk in JobDefinition.objects.exclude(file_path="").values_list("file_path", "pk"):
+        owners.setdefault(path, []).append(pk)
+    return owners
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -89,7 +93,7 @@ def _files_in(folder: Path) -> list[Path]:
     return sorted(path for path in files if path.suffix.lower() == ".toml")
 
 
-def _save(parsed: Parsed, path: Path) -> None:
+def _save(parsed: Parsed, path: Path, earlier_ids: list[str]) -> None:
     if storable(str(path)) != str(path):
         raise Refused("the file's name is not UTF-8; rename it")
     digest = hashlib.sha256(parsed.toml.encode()).hexdigest()
@@ -98,7 +102,8 @@ def _save(parsed: Parsed, path: Path) -> None:
     if not JobDefinition.objects.filter(pk=parsed.definition.id, file_hash=digest).update(**place):
         store.save(parsed, store.Origin.FILE, trusted=True, file_hash=digest, **place)
     # A file whose id was changed no longer stands behind its old definition.
-    for row in JobDefinition.objects.filter(**place).exclude(pk=parsed.definition.id):
+    former_ids = set(earlier_ids) - {parsed.definition.id}
+    for row in JobDefinition.objects.filter(pk__in=former_ids, **place):
         _disable(row)
 
 

@@ -16,13 +16,14 @@ from jobs.text import storable
 def release(token: str, *, fault: str = "", blamed: int = 0, delay: float = 0) -> None:
     """Voids a delivery. Only one that ended in a `fault` counts toward `max_receive`."""
     found = Message.objects.filter(token=token).select_related("job").first()
+    executors = actions.every().values()  # Imported now, while no lock is held.
     with suppress(NotFound), transaction.atomic():
         job = steps.lock(found.job) if found and found.job else None
         message = Message.objects.select_for_update().filter(token=token).first()
         gate.release_all(token)
         if message is None:
             return
-        for action in actions.every().values():
+        for action in executors:
             action.release(token, blamed)
         if not fault or message.shared:
             messages.put_back(message, delay, deliveries=max(message.deliveries - 1, 0))

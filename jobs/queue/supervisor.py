@@ -94,4 +94,3 @@ def _prepare_to_fork(*, everything: bool) -> None:
         for chore in registry.chores:
             import_string(chore.path)
     gc.freeze()
-    gc.set_threshold(50_000)  # Pages make many objects, and few cycles.
