@@ -5,11 +5,13 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import GreaterThan
 
 from jobs import cron, db
 from jobs.models import FINISHED, Job, JobDefinition, Status
+from jobs.queries import progress_count
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,22 @@ class Concern:
 
 def concerns(definition_id: str = "") -> list[Concern]:
     """The chief concern of each enabled definition that has one, or of this one."""
-    definitions = JobDefinition.objects.filter(enabled=True).order_by("name", "pk")
+    definitions = JobDefinition.objects.filter(enabled=True)
     if definition_id:
         definitions = definitions.filter(pk=definition_id)
-    rows, now = _with_history(definitions), db.now()
+    now = db.now()
+    paused = Job.objects.filter(status=Status.PAUSED, parent=None)
+    blocking = dict(paused.values_list("definition_id", "pk"))
+    overdue = definitions.filter(next_run_at__lt=now).exclude(schedule="")
+    # Most are well, and reading every history would take a second on a large install.
+    suspects = {*blocking, *overdue.values_list("pk", flat=True), *_ended_badly(definitions)}
+    rows = [
+        row | {"paused": blocking.get(row["pk"])}
+        for row in _with_history(definitions.filter(pk__in=suspects).order_by("name", "pk"))
+    ]
     ids = {row[key] for row in rows for key in ("last", "good", "paused", "second_miss")}
-    jobs = Job.objects.defer("snapshot", "toml", "checkpoint").in_bulk(ids - {None})
+    needed = Job.objects.only("status", "error", "progress", "created_at", "finished_at")
+    jobs = needed.in_bulk(ids - {None})
     found = []
     for row in rows:
         if reason := next(_reasons(row, jobs, now), None):
@@ -39,15 +51,26 @@ def concerns(definition_id: str = "") -> list[Concern]:
     return found
 
 
-def _with_history(definitions: QuerySet[JobDefinition]) -> list[dict[str, Any]]:
-    """Each definition, with the ids of the jobs that tell how it is doing."""
+def _ended_jobs() -> QuerySet[Any]:
+    """For a subquery: the ids of a definition's, newest first."""
     own = Job.objects.filter(definition_id=OuterRef("pk"), parent=None).order_by("-pk").values("pk")
     # Excluding statuses, rather than naming them, keeps the planner on the definition's index.
-    ended = own.exclude(status__in=set(Status) - set(FINISHED))
+    return own.exclude(status__in=set(Status) - set(FINISHED))
+
+
+def _ended_badly(definitions: QuerySet[JobDefinition]) -> list[str]:
+    """Those whose latest job did anything but complete with most of its pages read."""
+    most_failed = Q(GreaterThan(progress_count("failed_urls"), progress_count("completed_urls")))
+    verdict = Case(When(~Q(status=Status.COMPLETED) | most_failed, then=True), default=False)
+    latest = Subquery(_ended_jobs().values(bad=verdict)[:1])
+    return list(definitions.alias(bad=latest).filter(bad=True).values_list("pk", flat=True))
+
+
+def _with_history(definitions: QuerySet[JobDefinition]) -> list[dict[str, Any]]:
+    """Each definition, with the ids of the jobs that tell how it is doing."""
+    ended = _ended_jobs()
     ran = ended.exclude(status__in=[Status.SKIPPED, Status.CANCELLED])
     misses = ended.filter(trigger="schedule", pk__gt=Coalesce(OuterRef("good"), 0))
-    paused = Job.objects.filter(status=Status.PAUSED, parent=None)
-    blocking = dict(paused.values_list("definition_id", "pk"))
     rows = (
         definitions.annotate(good=Subquery(ran.exclude(status=Status.FAILED)[:1]))
         .annotate(last=Subquery(ran[:1]), second_miss=Subquery(misses[1:2]))
@@ -55,7 +78,7 @@ def _with_history(definitions: QuerySet[JobDefinition]) -> list[dict[str, Any]]:
             "pk", "name", "schedule", "next_run_at", "spec__timezone", "good", "last", "second_miss"
         )
     )
-    return [{**row, "paused": blocking.get(row["pk"])} for row in rows]
+    return [dict(row) for row in rows]
 
 
 def _reasons(

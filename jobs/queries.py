@@ -1,6 +1,10 @@
 """Finding jobs, for every interface."""
 
-from django.db.models import Count, Q, QuerySet
+from collections.abc import Iterable
+
+from django.db.models import BigIntegerField, Count, Q, QuerySet
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 
 from jobs.errors import NotFound, Refused
 from jobs.models import FINISHED, Job, Status
@@ -37,6 +41,17 @@ def matching(jobs: QuerySet[Job], status: str, definition_id: str, search: str) 
     if search:
         jobs = jobs.filter(Q(name__icontains=search) | Q(definition_id__icontains=search))
     return jobs
+
+
+def for_listing(ids: Iterable[int]) -> list[Job]:
+    """In the order given. Choosing a page's ids first keeps whole rows out of the skipping."""
+    ids = list(ids)
+    found = Job.objects.defer("toml", "checkpoint").in_bulk(ids)
+    return [found[pk] for pk in ids if pk in found]
+
+
+def progress_count(name: str) -> Cast:
+    return Cast(KT(f"progress__{name}"), BigIntegerField())
 
 
 def status_counts(jobs: QuerySet[Job]) -> dict[str, int]:

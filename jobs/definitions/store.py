@@ -41,6 +41,8 @@ def save(parsed: Parsed, origin: str, *, trusted: bool, **extra: Any) -> JobDefi
     row.toml, row.spec, row.origin = parsed.toml, spec.as_json(), origin
     row.name, row.enabled, row.priority = spec.name, spec.enabled, spec.priority
     row.schedule, row.system = spec.schedule, spec.job_type == "system"
+    kinds = [kind for step in spec.steps for kind in (step.action, step.config.get("source_type"))]
+    row.kinds = f" {' '.join(str(kind) for kind in kinds if kind)} "
     row.trusted_origins = spec.named_origins() if trusted else []
     if _timing(row) != before:
         _reschedule(row)

@@ -163,6 +163,7 @@ class Migration(migrations.Migration):
                 ("system", models.BooleanField(default=False)),
                 ("schedule", models.CharField(blank=True, max_length=200)),
                 ("priority", models.IntegerField(default=50)),
+                ("kinds", models.TextField(blank=True)),
                 ("next_run_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "origin",
@@ -464,6 +465,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("parent", None)),
                 fields=["definition_id", "id"],
                 name="job_runs",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("parent", None)),
+                fields=["id", "name", "definition_id"],
+                name="job_list",
             ),
         ),
     ]

@@ -20,6 +20,7 @@ class JobDefinition(models.Model):
     system = models.BooleanField(default=False)
     schedule = models.CharField(max_length=200, blank=True)
     priority = models.IntegerField(default=50)
+    kinds = models.TextField(blank=True)  # Its steps' actions and source types: " crawl web ".
     next_run_at = models.DateTimeField(null=True, blank=True)
 
     origin = models.CharField(max_length=10, choices=Origin)

@@ -76,6 +76,10 @@ class Job(models.Model):
             models.Index(fields=["definition_id", "parent", "id"]),
             # PostgreSQL cannot read the one above in order of id when `parent` is null.
             models.Index(fields=["definition_id", "id"], condition=Q(parent=None), name="job_runs"),
+            # Enough to search, sort and page the list without reading its rows.
+            models.Index(
+                fields=["id", "name", "definition_id"], condition=Q(parent=None), name="job_list"
+            ),
             models.Index(fields=["id"], condition=Q(queued=True), name="job_queued"),
         ]
 

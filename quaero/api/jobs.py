@@ -48,7 +48,8 @@ class JobList(Page):
             jobs = jobs.filter(parent=get_job(self.parent_id))
         jobs = queries.matching(jobs, self.status, self.definition_id, self.search)
         for kind in filter(None, [self.source, ENTITIES.get(self.entity, self.entity)]):
-            jobs = jobs.filter(definition_id__in=_definitions_with(kind))
+            definitions = JobDefinition.objects.filter(kinds__contains=f" {kind} ")
+            jobs = jobs.filter(definition_id__in=definitions.values("pk"))
         order = [F("pk")] if self.order_by == "created_at" else [F(self.order_by), F("pk")]
         return jobs.order_by(
             *(key.asc() if self.order_dir == "asc" else key.desc() for key in order)
@@ -75,7 +76,7 @@ class UrlList(Page):
 @router.get("/jobs", response=replies.Jobs | replies.Groups)
 def list_jobs(request: HttpRequest, asked: Query[JobList]) -> dict[str, Any]:
     jobs = asked.jobs()
-    page = asked.of(jobs.defer("toml", "checkpoint"))
+    page = queries.for_listing(asked.of(jobs.values_list("pk", flat=True)))
     is_all = not asked.offset and len(page) < asked.limit
     envelope = asked.envelope(len(page) if is_all else jobs.count())
     if not asked.grouped:
@@ -205,11 +206,3 @@ def save_and_start(urls: list[str], options: dict[str, Any]) -> dict[str, Any]:
 def _new_job(original_id: int, job: Job) -> Any:
     ids = {"original_job_id": original_id, "new_job_id": job.pk}
     return Status(201, ids | {"status": job.status, "message": job.summary()})
-
-
-def _definitions_with(kind: str) -> list[str]:
-    return [
-        pk
-        for pk, steps in JobDefinition.objects.values_list("pk", "spec__steps")
-        if any(kind in (step["action"], step["config"].get("source_type")) for step in steps)
-    ]

@@ -4,12 +4,12 @@ import math
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import BigIntegerField, CharField, Sum
-from django.db.models.fields.json import KT
+from django.db.models import CharField, Sum
 from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
 from jobs.models import Job
+from jobs.queries import progress_count
 from quaero.dashboard.pages import kept_if_slow
 
 
@@ -54,7 +54,7 @@ def _draw() -> dict[str, Any]:
 
 def _totals(since: datetime, key_length: int) -> dict[str, tuple[int, int]]:
     def total(name: str) -> Sum:
-        return Sum(Cast(KT(f"progress__{name}"), BigIntegerField()), default=0)
+        return Sum(progress_count(name), default=0)
 
     # Cutting the text is many times quicker on SQLite than Trunc, which runs in Python.
     slots = Job.objects.filter(parent=None, created_at__gte=since).values(

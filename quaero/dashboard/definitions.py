@@ -19,7 +19,6 @@ from jobs.errors import NotFound, Refused
 from jobs.models import Job, JobDefinition, Status
 from jobs.text import number
 from quaero import access, controls, editing
-from quaero.dashboard.jobs import for_listing
 from quaero.dashboard.pages import download, go_back, paginate
 
 STRIP = 12
@@ -103,7 +102,7 @@ def frame(definition: JobDefinition, tab: str) -> dict[str, Any]:
         "definition": definition,
         "tab": tab,
         "locked": editing.why_locked(definition),
-        "jobs": for_listing(queries.top_level(definition_id=definition.pk))[:5],
+        "jobs": queries.top_level(definition_id=definition.pk)[:5],
     }
 
 

@@ -12,16 +12,13 @@ from quaero import controls
 from quaero.dashboard.pages import go_back, paginate, ticked
 
 
-def for_listing(jobs: QuerySet[Job]) -> QuerySet[Job]:
-    return jobs.defer("toml", "checkpoint")
-
-
 @require_safe
 def job_list(request: HttpRequest) -> HttpResponse:
     counts = queries.status_counts(_matching(request, status=""))
     status = request.GET.get("status", "")
     count = sum(n for name, n in counts.items() if name in status.lower() or not status.strip(", "))
-    page = paginate(request, for_listing(_matching(request, status)), count=count)
+    page = paginate(request, _matching(request, status).values_list("pk", flat=True), count=count)
+    page.object_list = queries.for_listing(page)
     context = {
         "poll": 3,
         "page": page,

@@ -12,7 +12,6 @@ from jobs import attention, db, queries
 from jobs.models import ACTIVE, JobDefinition
 from jobs.queue import control
 from quaero.dashboard import chart, removals
-from quaero.dashboard.jobs import for_listing
 
 SHOWN = 6
 
@@ -27,9 +26,9 @@ def overview(request: HttpRequest) -> HttpResponse:
         "concerns": concerns,
         "held": held,
         "troubles": len(concerns) + len(held) + bool(queue["dead"]),
-        "active": for_listing(active).order_by("-priority", "-pk")[:SHOWN],
+        "active": active.order_by("-priority", "-pk")[:SHOWN],
         "active_count": active.count(),
-        "recent": for_listing(queries.top_level().exclude(finished_at=None))[:SHOWN],
+        "recent": queries.top_level().exclude(finished_at=None)[:SHOWN],
         "due": scheduled.order_by("next_run_at")[:SHOWN],
         "documents": Document.objects.current().count(),
         "queue": queue,
