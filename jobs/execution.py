@@ -117,7 +117,8 @@ def _record(context: Context[Any], outcome: Result | StepFailed) -> None:
     if isinstance(outcome, StepFailed):
         steps.fail(job, step, str(outcome))
     elif isinstance(outcome, Done):
-        steps.report(job, step, outcome.progress)
+        if outcome.progress:
+            steps.report(job, step, outcome.progress)
         if job.is_active:
             steps.complete(job, step)
     elif isinstance(outcome, Continue):

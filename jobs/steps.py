@@ -1,5 +1,6 @@
 """How a job moves from step to step. Callers hold the job's lock, from `lock`."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -49,8 +50,12 @@ def create(job: Job) -> None:
 
 
 def current(job: Job) -> Job | None:
+    return _current_of(job.children.order_by("pk"))
+
+
+def _current_of(steps: Iterable[Job]) -> Job | None:
     """Steps run one at a time: the one under way, or else the first that is left."""
-    left = job.children.filter(status__in=ACTIVE).order_by("pk")
+    left = (step for step in steps if step.is_active)
     return min(left, key=lambda step: step.status == Status.PENDING, default=None)
 
 
@@ -63,15 +68,15 @@ def advance(job: Job) -> None:
     """Queues the step that is next, or finishes the job."""
     if job.status == Status.PAUSED:
         return
-    while step := current(job):
-        earlier = list(job.children.filter(pk__lt=step.pk))
+    every = list(job.children.order_by("pk"))
+    while step := _current_of(every):
+        earlier = every[: every.index(step)]
         if step.status != Status.PENDING or not (reason := _reason_to_skip(step, earlier)):
             wake(step)
             return
         withdraw(step, status=Status.SKIPPED, error=reason, finished_at=db.now())
-    failed = list(job.children.filter(status=Status.FAILED).order_by("pk"))
-    several = job.children.count() > 1
-    errors = [f"{step.name}: {step.error}" if several else step.error for step in failed]
+    failed = [step for step in every if step.status == Status.FAILED]
+    errors = [f"{step.name}: {step.error}" if len(every) > 1 else step.error for step in failed]
     _finish(job, Status.FAILED if failed else Status.COMPLETED, "; ".join(errors))
 
 

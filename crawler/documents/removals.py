@@ -28,8 +28,10 @@ def is_too_many(definition_id: str, ids: set[int], *, among: int | None = None) 
 
     Those held earlier count too, or they would slip out a few at a time.
     """
+    if not ids:
+        return False
     suspects = ids | set(held(definition_id).values_list("pk", flat=True))
-    return bool(ids) and len(suspects) * 2 > (among or present(definition_id).count())
+    return len(suspects) * 2 > (among or present(definition_id).count())
 
 
 @transaction.atomic(savepoint=False)

@@ -87,10 +87,11 @@ class CrawlAction(Action[CrawlConfig]):
 def _ledger(context: CrawlContext, plan: Plan) -> Iterator[Ledger]:
     with context.commit():
         crawl = Crawl.objects.filter(step=context.step).first()
-        ledger = Ledger(plan, context.job, crawl or _new_crawl(context))
-        ledger.crawl.step = ledger.step = context.step
-        ledger.crawl.settled = False  # It may have been cut short, and then taken up again.
-        if crawl is None:
+        is_new, crawl = crawl is None, crawl or _new_crawl(context)
+        crawl.step = context.step
+        ledger = Ledger(plan, context.job, crawl)
+        crawl.settled = False  # It may have been cut short, and then taken up again.
+        if is_new:
             _seed(ledger)
         yield ledger
         ledger.close()

@@ -102,7 +102,8 @@ class FetchTask:
         prospects = survey.survey()
         for pk in self.crawls.keys() - prospects.keys():
             self._drop(self.crawls[pk])
-        for step in Job.objects.filter(pk__in=prospects.keys() - self.crawls.keys()):
+        new = Job.objects.filter(pk__in=prospects.keys() - self.crawls.keys())
+        for step in new.select_related("parent"):
             self.crawls[step.pk] = Served(step, self.delivery)
         demands: dict[str, Demand] = {}
         for pk, crawl in self.crawls.items():

@@ -17,7 +17,7 @@ def ours() -> QuerySet[Message]:
     return Message.objects.filter(key=settings.QUAERO.queue.queue_name)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def enqueue(
     function: str,
     *args: Any,

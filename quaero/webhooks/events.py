@@ -20,9 +20,10 @@ ENDINGS = {Status.COMPLETED.value: Event.JOB_COMPLETED, Status.FAILED.value: Eve
 def announce_job(job: Job) -> None:
     """Runs in the transaction that ends the job, so its notices exist exactly if it ended."""
     webhooks = list(Webhook.objects.filter(enabled=True).defer("concerns"))
-    if webhooks:
-        # Named, so that many jobs that end together have one look taken.
-        messages.enqueue("quaero.webhooks.events.announce_changes", name="announce changes")
+    if not webhooks:
+        return
+    # Named, so that many jobs that end together have one look taken.
+    messages.enqueue("quaero.webhooks.events.announce_changes", name="announce changes")
     if event := ENDINGS.get(job.status):
         asking = [webhook for webhook in webhooks if webhook.wants(event, job.definition_id)]
         outbox.add([outbox.compose(webhook, event, job.as_json()) for webhook in asking])
