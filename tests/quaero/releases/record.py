@@ -50,7 +50,7 @@ def dump(install):
     else:
         command = [find("sqlite3"), install.folder / "quaero.sqlite3", ".dump"]
     # Without comments, and the lines that only psql understands.
-    return re.sub(r"(?m)^(?:--|\\).*\n|^\n", "", subprocess.check_output(command, text=True))
+    return re.sub(r"(?m)^(?:--|\\).*\n", "", subprocess.check_output(command, text=True))
 
 
 def main():
