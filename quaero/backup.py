@@ -19,6 +19,7 @@ from jobs.models import Cluster
 
 # In a copy, these would lead back to the original.
 PLACES = ("database_url", "definitions_dir")
+PAGES_AT_ONCE = 2000  # 32 MB
 UNFINISHED = ".unfinished-backup-"
 
 
@@ -77,9 +78,15 @@ def _delete_abandoned(folder: Path) -> None:
 
 def _copy_database(path: Path) -> None:
     connection.ensure_connection()
+    source = connection.connection
     with closing(sqlite3.connect(path)) as copy:
-        # All pages in one step: that reads one snapshot, which in WAL mode holds up no writer.
-        connection.connection.backup(copy, pages=-1)
+        # One snapshot throughout, which in WAL mode holds up no writer.
+        source.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+        try:
+            # Flushed as it goes: one flush of gigabytes would stall everything else on the disk.
+            source.backup(copy, pages=PAGES_AT_ONCE, progress=lambda *counts: disk.flush(path))
+        finally:
+            source.rollback()
         with copy:  # The original's workers will not serve the copy.
             copy.execute(f"DELETE FROM {Cluster._meta.db_table}")
 

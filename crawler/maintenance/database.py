@@ -1,6 +1,7 @@
 """The `database_maintenance` action. It goes a table at a time, so that crawls can go on."""
 
 import time
+from itertools import product
 from typing import Annotated, Literal
 
 from django.db import connection
@@ -46,11 +47,7 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
             return Done({"bytes_before": state["bytes_before"], "dry_run": True})
         tables = sorted([*connection.introspection.django_table_names(only_existing=True)])
         tables += ["document_search"] if connection.vendor == "postgresql" else []
-        work = [
-            (operation, name)
-            for operation in config.operations
-            for name in _names(operation, tables)
-        ]
+        work = list(product(config.operations, tables))
         while state["done"] < len(work):
             if context.should_yield:
                 return Continue(state)
@@ -61,21 +58,18 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
         return Done(sizes | {"operations": config.operations})
 
 
-def _names(operation: str, tables: list[str]) -> list[str]:
-    """On SQLite other writers wait for a rebuild, so it goes an index at a time."""
-    if (connection.vendor, operation) != ("sqlite", "reindex"):
-        return tables
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT name FROM sqlite_master WHERE type = 'index' ORDER BY name")
-        return [name for (name,) in cursor.fetchall()]
-
-
-def _do(operation: str, name: str) -> bool:
+def _do(operation: str, table: str) -> bool:
     """False if it has more to do."""
     if (connection.vendor, operation) == ("sqlite", "vacuum"):
         # VACUUM would lock out every writer while it copies the whole file.
         return not housekeeping.shrink_database(least_free=1)
+    name = connection.ops.quote_name(table)
     with connection.cursor() as cursor:
+        if (connection.vendor, operation) == ("sqlite", "reindex"):
+            # A rebuild would lock out every writer, and only a damaged index gains from one.
+            cursor.execute(f"PRAGMA integrity_check({name})")
+            if cursor.fetchall() == [("ok",)]:
+                return True
         for statement in _STATEMENTS[connection.vendor][operation]:
-            cursor.execute(statement.format(connection.ops.quote_name(name)))
+            cursor.execute(statement.format(name))
     return True

@@ -49,3 +49,17 @@ def test_vacuum_shrinks_a_sqlite_file(sqlite_install):
     [job] = sqlite_install.json("run", "database-maintenance")
 
     assert job["progress"]["bytes_before"] - job["progress"]["bytes_after"] > 4_000_000
+
+
+def test_maintenance_mends_a_damaged_sqlite_index(sqlite_install):
+    damage = """
+        INSERT INTO jobs_state VALUES ('a', '1'), ('b', '2');
+        CREATE INDEX damaged ON jobs_state (name);
+        PRAGMA writable_schema = ON;
+        UPDATE sqlite_master SET sql = replace(sql, '(name)', '(value)') WHERE name = 'damaged'"""
+    with closing(sqlite3.connect(sqlite_install.folder / "quaero.sqlite3")) as database:
+        database.executescript(damage)
+    assert sqlite_install.query("PRAGMA integrity_check") != [("ok",)]
+    sqlite_install.run("run", "database-maintenance")
+
+    assert sqlite_install.query("PRAGMA integrity_check") == [("ok",)]
