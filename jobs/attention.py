@@ -37,10 +37,7 @@ def concerns(definition_id: str = "") -> list[Concern]:
     overdue = definitions.filter(next_run_at__lt=now).exclude(schedule="")
     # Most are well, and reading every history would take a second on a large install.
     suspects = {*blocking, *overdue.values_list("pk", flat=True), *_ended_badly(definitions)}
-    rows = [
-        row | {"paused": blocking.get(row["pk"])}
-        for row in _with_history(definitions.filter(pk__in=suspects).order_by("name", "pk"))
-    ]
+    rows = _with_history(definitions.filter(pk__in=suspects).order_by("name", "pk"), blocking)
     ids = {row[key] for row in rows for key in ("last", "good", "paused", "second_miss")}
     needed = Job.objects.only("status", "error", "progress", "created_at", "finished_at")
     jobs = needed.in_bulk(ids - {None})
@@ -66,7 +63,9 @@ def _ended_badly(definitions: QuerySet[JobDefinition]) -> list[str]:
     return list(definitions.alias(bad=latest).filter(bad=True).values_list("pk", flat=True))
 
 
-def _with_history(definitions: QuerySet[JobDefinition]) -> list[dict[str, Any]]:
+def _with_history(
+    definitions: QuerySet[JobDefinition], blocking: dict[str, int]
+) -> list[dict[str, Any]]:
     """Each definition, with the ids of the jobs that tell how it is doing."""
     ended = _ended_jobs()
     ran = ended.exclude(status__in=[Status.SKIPPED, Status.CANCELLED])
@@ -78,7 +77,7 @@ def _with_history(definitions: QuerySet[JobDefinition]) -> list[dict[str, Any]]:
             "pk", "name", "schedule", "next_run_at", "spec__timezone", "good", "last", "second_miss"
         )
     )
-    return [dict(row) for row in rows]
+    return [{**row, "paused": blocking.get(row["pk"])} for row in rows]
 
 
 def _reasons(

@@ -83,7 +83,7 @@ class Command(BaseCommand):
 
     def show_tree(self, job: Job, options: dict[str, Any]) -> None:
         if options["toml"]:
-            self.write(queries.get_job(job.root_id).toml)
+            self.write(queries.get_top_job(job.pk).toml)
             return
         steps, counts = list(job.children.order_by("pk")), logs.counts(job)
         lines = [job.summary(), *job.progress.get("notes", [])]
