@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from crawler.models import Document
 from jobs import lifecycle
 from jobs.models import Source
+from jobs.queue import messages
 
 
 def definition_text(name, url):
@@ -109,6 +110,22 @@ def admin(visitor, name, url):
     delete("jobs/secret", name)
 
 
+def previews_and_replays(visitor, name, url):
+    toml = definition_text(name, url).replace("rate_limit = 100", "rate_limit = 0")
+    visitor.call("POST", "/api/job-definitions/preview", toml, "text/plain")
+    visitor.press("/editor/preview", toml=toml)
+    visitor.call("POST", f"/api/queue/dead/{dead_letter()}/replay")
+    visitor.press("/queue/control", replay=dead_letter())
+
+
+def dead_letter():
+    """Of a task that does no harm when it runs again."""
+    messages.enqueue("jobs.chaining.wake_finished", delay=3600)
+    letter = messages.ours().filter(job=None, token=None).latest("ready_at")
+    messages.ours().filter(pk=letter.pk).update(dead=True)
+    return letter.pk
+
+
 def source_form(name, url):
     needed = "priority max_depth max_pages timezone max_retries retry_backoff_seconds"
     defaults = {field: getattr(Source(), field) for field in needed.split()}
@@ -116,6 +133,6 @@ def source_form(name, url):
 
 
 def make_all(visitor, pattern, repeat, url):
-    for scenario in (api_jobs, api_sources, api_others, dashboard, admin):
+    for scenario in (api_jobs, api_sources, api_others, dashboard, admin, previews_and_replays):
         for _ in range(repeat if pattern.search(scenario.__name__) else 0):
             scenario(visitor, f"trial-{time.time_ns()}", url)
