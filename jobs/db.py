@@ -1,7 +1,7 @@
 """Small helpers for sharing one database among many processes and machines."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from operator import attrgetter
 from typing import Any
@@ -12,6 +12,7 @@ from django.utils import timezone
 
 # The database is down, locked or full: nobody's fault, and worth trying again.
 OUTAGE = (OperationalError, InterfaceError)
+STATEMENT_SIZE = 250_000  # Characters of rows, after which another INSERT begins.
 _SIZE = {
     "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
     "postgresql": "SELECT pg_database_size(current_database())",
@@ -58,10 +59,28 @@ def insert(rows: Sequence[Model]) -> None:
             values = [converted[repr(value)] for value in values]
         columns.append(values)
     quote = database.ops.quote_name
-    names, marks = ", ".join(quote(f.column) for f in fields), ", ".join(["%s"] * len(fields))
-    with database.cursor() as cursor:
-        statement = f"INSERT INTO {quote(meta.db_table)} ({names}) VALUES ({marks})"
-        cursor.executemany(statement, list(zip(*columns, strict=True)))
+    names = ", ".join(quote(field.column) for field in fields)
+    statement = f"INSERT INTO {quote(meta.db_table)} ({names}) VALUES {{}}"
+    insert_values(statement, len(fields), zip(*columns, strict=True))
+
+
+def insert_values(statement: str, width: int, rows: Iterable[Sequence[Any]]) -> None:
+    """Runs a statement that has `VALUES {}` in it, for rows of `width` values."""
+    marks = f"({', '.join(['%s'] * width)})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.executemany(statement.format(marks), list(rows))
+            return
+        # psycopg's executemany is a pipeline, in which no timeout frees a lost machine's locks.
+        batch, length, quote = [], 0, cursor.mogrify
+        for row in rows:
+            batch.append(quote(marks, row))
+            length += len(batch[-1])
+            if length > STATEMENT_SIZE:
+                cursor.execute(statement.format(", ".join(batch)))
+                batch, length = [], 0
+        if batch:
+            cursor.execute(statement.format(", ".join(batch)))
 
 
 def delete_batch(rows: QuerySet[Any], size: int = 2000) -> int:

@@ -137,8 +137,9 @@ def _database() -> dict[str, Any]:
             database = dict(dj_database_url.parse(QUAERO.database_url))
         except ValueError as error:
             raise Refused(f"database_url: {error}") from None
+    given = database.get("OPTIONS", {})
     if "sqlite" in database["ENGINE"]:
-        options: dict[str, Any] = {
+        defaults: dict[str, Any] = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
@@ -146,13 +147,17 @@ def _database() -> dict[str, Any]:
             "PRAGMA wal_autocheckpoint=3000",
         }
     else:
-        # A machine that freezes or vanishes in mid-write must not keep its locks.
-        # Our queries are short, so compiling one always costs more than it saves.
-        options = {
-            "options": "-c idle_in_transaction_session_timeout=15s -c jit=off",
-            "connect_timeout": 10,
-        }
-    options |= database.get("OPTIONS", {})
+        defaults = {"connect_timeout": 10}
+        session = [
+            # A machine that freezes or vanishes must not keep its locks, whether the server is
+            # waiting for its next statement or for it to take a reply.
+            "-c idle_in_transaction_session_timeout=15s",
+            "-c tcp_user_timeout=15s",
+            "-c jit=off",  # Our queries are short, so compiling one costs more than it saves.
+            given.get("options", ""),
+        ]
+        given["options"] = " ".join(session)
+    options = defaults | given
     return database | {"OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 

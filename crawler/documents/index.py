@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.db import connection
 
 from crawler.documents.text import searchable
+from jobs import db
 
 # PostgreSQL refuses a tsvector over 1 MB, which twice this many bytes of words cannot reach.
 VECTOR_BYTES = 200_000
@@ -14,29 +15,29 @@ SHORT_BYTES = 8_000
 # PostgreSQL would take `os.path` for a host and `<div>` for a tag, so it sees only words.
 _ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 
-_INSERT_SQLITE = "INSERT INTO document_search (rowid, title, body) VALUES (%s, %s, %s)"
+_INSERT_SQLITE = "INSERT INTO document_search (rowid, title, body) VALUES {}"
 _INSERT_POSTGRES = """
     INSERT INTO document_search (rowid, title, vector, words)
-    SELECT %s, title, setweight(title, 'A') || to_tsvector('quaero', %s), %s
-    FROM to_tsvector('quaero', %s) AS title"""
+    SELECT id, title, setweight(title, 'A') || to_tsvector('quaero', body), words
+    FROM (VALUES {}) AS page (id, body, words, name), to_tsvector('quaero', name) AS title"""
 
 
 def add(entries: Sequence[tuple[int, str, str]]) -> None:
     """Each entry is a document's id, title and plain text."""
     if not entries:
         return
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            rows = [(pk, searchable(title), searchable(text)) for pk, title, text in entries]
-            cursor.executemany(_INSERT_SQLITE, rows)
-        else:
-            cursor.executemany(_INSERT_POSTGRES, [_postgres_row(*entry) for entry in entries])
+    if connection.vendor == "sqlite":
+        rows = ((pk, searchable(title), searchable(text)) for pk, title, text in entries)
+        db.insert_values(_INSERT_SQLITE, 3, rows)
+    else:
+        db.insert_values(_INSERT_POSTGRES, 4, (_postgres_row(*entry) for entry in entries))
 
 
 def drop(ids: Sequence[int]) -> None:
     if ids:
+        marks = ", ".join(["%s"] * len(ids))
         with connection.cursor() as cursor:
-            cursor.executemany("DELETE FROM document_search WHERE rowid = %s", [[i] for i in ids])
+            cursor.execute(f"DELETE FROM document_search WHERE rowid IN ({marks})", ids)
 
 
 def drop_strays() -> int:

@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 from crawler.models import Document
 from jobs import db
+from jobs.models import State
 
 
 def test_insert_stores_what_bulk_create_would(engine):
@@ -19,3 +20,10 @@ def test_insert_stores_what_bulk_create_would(engine):
         row | {"id": 0, "definition_id": ""} for row in Document.objects.order_by("pk").values()
     ]
     assert repr(rows[:5]) == repr(rows[5:])
+
+
+def test_insert_keeps_any_text_whole_across_statements(engine):
+    texts = [f"{n} 100% {{}} %s 'a' \\ é" * (db.STATEMENT_SIZE // 50) for n in range(7)]
+    db.insert([State(name=f"{n}", value=text) for n, text in enumerate(texts)])
+
+    assert [state.value for state in State.objects.order_by("name")] == texts
