@@ -1,5 +1,6 @@
 """Small helpers for sharing one database among many processes and machines."""
 
+import os
 import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -17,6 +18,14 @@ _SIZE = {
     "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
     "postgresql": "SELECT pg_database_size(current_database())",
 }
+_END_TRANSACTIONS = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE application_name = %s AND usename = current_user AND xact_start IS NOT NULL"""
+
+
+def stalled(error: Exception) -> bool:
+    """Whether PostgreSQL ended the transaction for standing idle, so that it can be tried again."""
+    return getattr(error.__cause__, "sqlstate", None) == "25P03"
 
 
 def now() -> datetime:
@@ -34,6 +43,18 @@ def take_turn(name: str) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+
+
+def name_sessions(name: str) -> None:
+    """Names the PostgreSQL sessions that this process and its children open from now on."""
+    os.environ["PGAPPNAME"] = f"quaero {name}"
+
+
+def end_transactions(name: str) -> None:
+    """Rolls back whatever the sessions of that name have open, which frees its locks."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(_END_TRANSACTIONS, [f"quaero {name}"])
 
 
 def size() -> int:

@@ -108,6 +108,8 @@ def _run(context: Context[Any]) -> Result | StepFailed:
     except (StepFailed, Refused, RequestFailed) as error:
         return StepFailed(str(error))
     except Exception as error:
+        if db.stalled(error):
+            raise
         logger.exception("Step %s of job %s crashed", context.step.name, context.job.pk)
         return StepFailed(f"{type(error).__name__}: {error}")
 

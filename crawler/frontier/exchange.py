@@ -60,6 +60,8 @@ class Exchange:
         except (Ended, Lapsed, *db.OUTAGE):
             raise
         except Exception as error:  # The other crawls go on.
+            if db.stalled(error):
+                raise
             logger.exception("The crawl of job %s crashed", self.plan.step.root_id)
             self.fail(f"{type(error).__name__}: {error}")
             raise Ended from None

@@ -38,6 +38,7 @@ class WatchedSentinel(Sentinel):  # type: ignore[misc]
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
     def run(self) -> None:
+        db.name_sessions(self.row.pk)
         with presence.hold_lock(self.row):
             for _ in range(self.pool_size):
                 self.spawn_worker()

@@ -55,7 +55,9 @@ def release_dead_clusters() -> None:
 
 def release_lapsed() -> None:
     lapsed = Message.objects.filter(token__gt="", lease_until__lt=db.now())
-    for token in lapsed.values_list("token", flat=True):
+    for token, cluster in lapsed.values_list("token", "cluster"):
+        # Or each of a lost machine's transactions would get the lock in turn, and time out with it.
+        db.end_transactions(cluster)
         release(str(token), fault="Its worker fell silent")
 
 

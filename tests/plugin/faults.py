@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 from crawler import extract
@@ -22,6 +23,9 @@ def install():
         if any("FREEZE" in d.markdown for d in drafts) and not (folder / "frozen").exists():
             (folder / "frozen").write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGSTOP)
+        if any("STALL" in d.markdown for d in drafts) and not (folder / "stalled").exists():
+            (folder / "stalled").touch()
+            time.sleep(2)
         return written
 
     extract.extract, store.write = crashing_extract, freezing_write

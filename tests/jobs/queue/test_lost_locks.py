@@ -2,8 +2,11 @@
 
 from urllib.parse import quote
 
+import psutil
 import pytest
 
+from tests.support import chaos
+from tests.support.sites import page
 from tests.support.waiting import wait_until
 
 WRITER = """
@@ -25,6 +28,7 @@ with transaction.atomic():
     db.take_turn("lock")
     {}
 """
+IS_FREE = "SELECT pg_try_advisory_xact_lock(hashtextextended('lock', 0))"
 MOMENTS = {
     "between statements": "freeze()",
     "while sending rows": "index.add([(n, 'Title', 'word ' * 10_000) for n in [*range(20), 1j]])",
@@ -46,8 +50,32 @@ def test_a_frozen_writer_loses_its_locks(postgres_install, moment):
     wait_until(lambda: "frozen" in writer.output() or writer.poll() is not None)
     assert writer.poll() is None
 
-    free = "SELECT pg_try_advisory_xact_lock(hashtextextended('lock', 0))"
-    wait_until(lambda: postgres_install.query(free)[0][0], timeout=14)
+    wait_until(lambda: postgres_install.query(IS_FREE)[0][0], timeout=14)
+
+
+def test_a_frozen_cluster_loses_its_locks_with_its_claims(postgres_install, tmp_path):
+    install, frozen = postgres_install, tmp_path / "frozen"
+    never = with_options(install, "-c idle_in_transaction_session_timeout=0")
+    workers = install.start("workers", QUAERO_QUEUE_VISIBILITY_TIMEOUT="2s", **never)
+    wait_until(lambda: install.query("SELECT 1 FROM jobs_cluster") and len(workers.children()) > 1)
+    workers.suspend()  # Or it would kill the frozen cluster, which frees the lock too.
+    call = f"enqueue('tests.plugin.tasks.freeze_with_lock', '{frozen}')"
+    install.run("shell", "-c", f"from jobs.queue.messages import enqueue; {call}")
+    holder = psutil.Process(int(wait_until(lambda: frozen.exists() and frozen.read_text())))
+
+    wait_until(lambda: install.query(IS_FREE)[0][0], timeout=30)
+    assert holder.status() == psutil.STATUS_STOPPED
+
+
+def test_a_crawl_outlives_a_transaction_that_timed_out(postgres_install, site, tmp_path):
+    server = site({"/": page("Home", "/a"), "/a": page("STALL")})
+    job_id = chaos.start_crawl(postgres_install, server.url)
+    short = with_options(postgres_install, "-c idle_in_transaction_session_timeout=1s")
+    workers = postgres_install.start("workers", QUAERO_TEST_FAULTS=str(tmp_path), **short)
+    job = postgres_install.wait_for_job(job_id)
+
+    assert "idle-in-transaction timeout" in workers.output()
+    assert (job["status"], job["progress"]["added"]) == ("completed", 2)
 
 
 def test_the_timeouts_stand_beside_the_operators_own_options(postgres_install):
