@@ -100,10 +100,12 @@ def count_jobs(request: HttpRequest) -> dict[str, int]:
 
 
 @router.get("/jobs/queue")
-def list_waiting_and_running_jobs(request: HttpRequest) -> dict[str, Any]:
-    jobs = job_json.many(list(queries.top_level("pending,running")))
-    found = {name: [j for j in jobs if j["status"] == name] for name in ("pending", "running")}
-    return found | {"total": len(jobs)}
+def list_waiting_and_running_jobs(request: HttpRequest, page: Query[Page]) -> dict[str, Any]:
+    """`limit` and `offset` apply to each of the two lists."""
+    jobs = {status: queries.top_level(status) for status in ("pending", "running")}
+    found = {status: job_json.many(page.of(rows)) for status, rows in jobs.items()}
+    total = sum(rows.count() for rows in jobs.values())
+    return found | {"total": total} | page.envelope(total)
 
 
 @router.get("/jobs/{job_id}", response=replies.Job)

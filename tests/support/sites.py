@@ -1,12 +1,19 @@
 """A loopback web server that answers as each test tells it to."""
 
 import json
+import socket
+import ssl
+import struct
+import sys
 import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+SO_TIMESTAMP = 29  # Linux's number for it.
+_BOOTED = time.time() - time.monotonic()
 
 
 @dataclass
@@ -26,7 +33,7 @@ class Seen:
     headers: Message
     body: bytes
     handler: BaseHTTPRequestHandler
-    started: float = field(default_factory=time.monotonic)
+    started: float  # On the monotonic clock.
     ended: float | None = None
 
 
@@ -76,9 +83,12 @@ class Site:
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def handle_error(self, request, client_address):
-        import sys
+    def server_bind(self):
+        if sys.platform == "linux":
+            self.socket.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
+        super().server_bind()
 
+    def handle_error(self, request, client_address):
         if not isinstance(sys.exc_info()[1], OSError):
             super().handle_error(request, client_address)
 
@@ -87,13 +97,26 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle_one_request(self):
+        self.arrived = None if isinstance(self.connection, ssl.SSLSocket) else self.await_arrival()
+        super().handle_one_request()
+
+    def await_arrival(self):
+        """The kernel's time for the request. This thread may get to run much later."""
+        notes = self.connection.recvmsg(1, 64, socket.MSG_PEEK)[1]
+        for _, _, stamp in notes:
+            seconds, microseconds = struct.unpack("ll", stamp)
+            return seconds + microseconds / 1e6 - _BOOTED
+        return None
+
     def answer(self):
         site = self.server.site
         if site.closed.is_set():
             self.close_connection = True
             return
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        seen = Seen(self.command, self.path, self.headers, body, self)
+        started = self.arrived or time.monotonic()
+        seen = Seen(self.command, self.path, self.headers, body, self, started)
         site.requests.append(seen)
         names = (self.path, self.path.partition("?")[0], "*")
         reply = next((site.routes[n] for n in names if n in site.routes), Reply("Not found", 404))

@@ -10,8 +10,6 @@ from jobs.models import Message
 from tests.support.crawls import codes, rows, stored
 from tests.support.sites import Reply, page, redirect
 
-SLACK = 0.03  # The server notes a request a little after it is sent, and not always equally.
-
 
 def gaps(server):
     return [b - a for a, b in pairwise(sorted(request.started for request in server.requests))]
@@ -75,7 +73,7 @@ def test_crawl_delay_holds_from_the_first_page(engine, site):
     engine.crawl(server.url)
 
     assert len(gaps(server)) == 4
-    assert min(gaps(server)) > 0.3 - SLACK
+    assert min(gaps(server)) >= 0.3
 
 
 def test_two_jobs_on_one_host_share_the_stricter_delay(engine, site):
@@ -91,7 +89,7 @@ def test_two_jobs_on_one_host_share_the_stricter_delay(engine, site):
     engine.drain()
 
     assert server.paths.index("/fast/2") < server.paths.index("/slow/8")
-    assert min(gaps(server)) > 0.2 - SLACK
+    assert min(gaps(server)) >= 0.2
 
 
 def test_concurrency_is_used_and_not_passed(engine, site):
@@ -121,7 +119,7 @@ def test_retry_after_rests_the_whole_host_and_no_other(engine, site, form):
 
     refused = next(request for request in busy.requests if request.path == "/0")
     later = [request.started for request in busy.requests if request.started > refused.started]
-    assert min(later) - refused.ended > 2 - SLACK
+    assert min(later) - refused.ended >= 2
     assert other.requests[-1].started < max(later)
     assert job.progress["failed_urls"] == 0
 

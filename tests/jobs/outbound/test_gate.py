@@ -107,7 +107,7 @@ def test_several_clients_keep_the_gap_between_them(site):
         list(pool.map(ask, range(3)))
 
     assert len(server.requests) == 6
-    assert min(b.started - a.started for a, b in pairwise(server.requests)) >= 0.07
+    assert min(b.started - a.started for a, b in pairwise(server.requests)) >= 0.1
     assert not HostLease.objects.exists()
 
 

@@ -260,7 +260,7 @@ def test_politeness_holds_across_jobs_and_machines(postgres_install, two_machine
     assert [install.wait_for_job(job)["progress"]["added"] for job in jobs] == [8] * 3
 
     starts = sorted(request.started for request in server.requests)
-    assert min(b - a for a, b in pairwise(starts)) > 0.15
+    assert min(b - a for a, b in pairwise(starts)) >= 0.2
     assert not any(path.startswith("/missing") for path in server.paths)
 
 

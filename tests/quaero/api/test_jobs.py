@@ -49,6 +49,8 @@ def test_listing(api, engine):
     assert (stats["total_jobs"], stats["completed_jobs"], stats["pending_jobs"]) == (2, 1, 1)
     queue = api.get("/api/jobs/queue").json()
     assert ([j["id"] for j in queue["pending"]], queue["total"]) == ([second.pk], 1)
+    beyond = api.get("/api/jobs/queue?offset=1").json()
+    assert (beyond["pending"], beyond["total"]) == ([], 1)
 
 
 def test_controls(api, engine, job):
