@@ -13,6 +13,8 @@ from jobs import cron, db
 from jobs.models import FINISHED, Job, JobDefinition, Status
 from jobs.queries import progress_count
 
+MOST_FAILED = Q(GreaterThan(progress_count("failed_urls"), progress_count("completed_urls")))
+
 
 @dataclass(frozen=True)
 class Concern:
@@ -40,7 +42,7 @@ def concerns(definition_id: str = "") -> list[Concern]:
     rows = _with_history(definitions.filter(pk__in=suspects).order_by("name", "pk"), blocking)
     ids = {row[key] for row in rows for key in ("last", "good", "paused", "second_miss")}
     needed = Job.objects.only("status", "error", "progress", "created_at", "finished_at")
-    jobs = needed.in_bulk(ids - {None})
+    jobs = needed.annotate(most_failed=MOST_FAILED).in_bulk(ids - {None})
     found = []
     for row in rows:
         if reason := next(_reasons(row, jobs, now), None):
@@ -57,8 +59,7 @@ def _ended_jobs() -> QuerySet[Any]:
 
 def _ended_badly(definitions: QuerySet[JobDefinition]) -> list[str]:
     """Those whose latest job did anything but complete with most of its pages read."""
-    most_failed = Q(GreaterThan(progress_count("failed_urls"), progress_count("completed_urls")))
-    verdict = Case(When(~Q(status=Status.COMPLETED) | most_failed, then=True), default=False)
+    verdict = Case(When(~Q(status=Status.COMPLETED) | MOST_FAILED, then=True), default=False)
     latest = Subquery(_ended_jobs().values(bad=verdict)[:1])
     return list(definitions.alias(bad=latest).filter(bad=True).values_list("pk", flat=True))
 
@@ -81,7 +82,7 @@ def _with_history(
 
 
 def _reasons(
-    row: dict[str, Any], jobs: dict[int, Job], now: datetime
+    row: dict[str, Any], jobs: dict[int, Any], now: datetime
 ) -> Iterator[tuple[str, str, int | None]]:
     last, good, miss = (jobs.get(row[key]) for key in ("last", "good", "second_miss"))
     due = row["next_run_at"]
@@ -95,8 +96,7 @@ def _reasons(
     overdue = due and due < now and row["schedule"]
     if overdue and cron.next_slot(row["schedule"], row["spec__timezone"], due) < now:
         yield "stale", "Two scheduled slots have passed with no worker to start them", None
-    if last:
-        failed = last.progress.get("failed_urls", 0)
-        tried = failed + last.progress.get("completed_urls", 0)
-        if failed * 2 > tried:
-            yield "failing_pages", f"{failed:,} of {tried:,} pages failed in its last job", last.pk
+    if last and last.most_failed:
+        failed = last.progress["failed_urls"]
+        tried = failed + last.progress["completed_urls"]
+        yield "failing_pages", f"{failed:,} of {tried:,} pages failed in its last job", last.pk

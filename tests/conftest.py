@@ -3,7 +3,6 @@ import shutil
 import uuid
 
 import pytest
-from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -44,9 +43,7 @@ def site():
 
 @pytest.fixture
 def engine(transactional_db):
-    yield Engine()
-    with connection.cursor() as cursor:  # Django flushes only the tables of models.
-        cursor.execute("DELETE FROM document_search")
+    return Engine()
 
 
 @pytest.fixture

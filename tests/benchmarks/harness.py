@@ -20,14 +20,15 @@ def arguments(description, **numbers):
 
 
 @contextmanager
-def scratch_install(postgresql=False):
+def scratch_install(postgresql=False, folder=None, url="", durable=True):
+    """It is removed afterwards, unless it was given a `folder` or a database's `url` to stay in."""
     with ExitStack() as stack:
-        folder, url = Path(stack.enter_context(tempfile.TemporaryDirectory())), ""
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if postgresql:
-            server = Postgres(durable=True)
+            server = Postgres(durable)
             stack.callback(server.remove)
             url = f"{server.url}/postgres"
-        install = Install(folder / "data", url)
+        install = Install(folder or scratch / "data", url)
         install.env["QUAERO_SECRET_KEY"] = "a key for benchmarks"
         stack.callback(install.close)
         install.run("migrate")

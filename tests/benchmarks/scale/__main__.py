@@ -15,13 +15,11 @@ import re
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
 from pathlib import Path
 
 import django
 
-from tests.support.installs import Install
-from tests.support.programs import Postgres
+from tests.benchmarks.harness import scratch_install
 from tests.support.sites import Site, page
 
 REQUEST_LIMIT, WAIT_LIMIT = 0.2, 1.0
@@ -38,22 +36,17 @@ def main():
     parser.add_argument("--match", type=re.compile, default="", help="picks among what is timed")
     parser.add_argument("--repeat", type=int, default=20, help="how often each request is made")
     options = parser.parse_args()
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        if options.postgresql:
-            server = Postgres()
-            stack.callback(server.remove)
-            options.database_url = f"{server.url}/postgres"
-        install = Install(options.folder or scratch / "data", options.database_url)
-        install.env["QUAERO_SECRET_KEY"] = "only for this measurement"
+    place = options.postgresql, options.folder, options.database_url
+    with (
+        scratch_install(*place, durable=False) as install,
+        tempfile.TemporaryDirectory() as scratch,
+    ):
         install.env["QUAERO_PRIVATE_NETWORKS"] = "127.0.0.1/32"
         for provider in ("GOOGLE", "OVERPASS"):
             install.env[f"QUAERO_PLACES_{provider}_URL"] = "http://127.0.0.1:9"
-        stack.callback(install.close)
-        install.run("migrate")
         os.environ.update(install.env, DJANGO_SETTINGS_MODULE="quaero.settings")
         django.setup()
-        misses = measure(install, scratch, options)
+        misses = measure(install, Path(scratch), options)
     sys.exit(f"Over the limit: {', '.join(misses)}" if misses else 0)
 
 
