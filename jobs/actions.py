@@ -10,6 +10,7 @@ from django.utils.module_loading import import_string
 
 from jobs import registry
 from jobs.definitions.options import Options
+from jobs.errors import Refused
 
 if TYPE_CHECKING:
     from jobs.execution import Context
@@ -64,7 +65,7 @@ class Action(Generic[ConfigT]):
     # The rest is for actions that keep rows of their own.
 
     def release(self, token: str, blamed: int) -> None:
-        """Frees what a delivery had claimed. `blamed` is the row it died on, if it named one."""
+        """Frees what a delivery had claimed. `blamed` is what it named, if it crashed."""
 
     def dead(self) -> list[dict[str, Any]]:
         """Items that kept killing their worker, each with `id`, `job_id`, `name` and `error`."""
@@ -80,6 +81,8 @@ class Action(Generic[ConfigT]):
 
 @cache
 def get(name: str) -> Action[Any]:
+    if name not in registry.actions:
+        raise Refused(f"The action {name!r} is not installed; add its app to the apps setting")
     action: Action[Any] = import_string(registry.actions[name])()
     return action
 

@@ -32,6 +32,8 @@ class RunDefinition(Action[RunDefinitionConfig]):
         if other is None:
             raise StepFailed(f"The job of {name} was deleted")
         if other.is_active:
+            if _waits_for(other.pk, context.job.pk):
+                raise StepFailed(f"Job {other.pk} of {name} is itself waiting for this job")
             return Waiting()
         if other.status != Status.COMPLETED:
             raise StepFailed(f"Job {other.pk} of {name} ended as {other.status}. {other.error}")
@@ -41,6 +43,17 @@ class RunDefinition(Action[RunDefinitionConfig]):
         if step.status in (Status.PENDING, Status.FAILED, Status.CANCELLED):
             step.change(checkpoint={})
         return False
+
+
+def _waits_for(job_id: int, ours: int) -> bool:
+    """Saved definitions form no circle, but a job's snapshot may be older than they are."""
+    chained = Job.objects.filter(status__in=ACTIVE, action="run_definition")
+    seen, waiting = {job_id}, {job_id}
+    while waiting:
+        awaited = {step.checkpoint.get("job_id", 0) for step in chained.filter(parent__in=waiting)}
+        waiting = awaited - seen
+        seen |= waiting
+    return ours in seen
 
 
 def wake_finished() -> None:

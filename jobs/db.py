@@ -1,6 +1,7 @@
 """Small helpers for sharing one database among many processes and machines."""
 
 import os
+import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -21,6 +22,14 @@ _SIZE = {
 _END_TRANSACTIONS = """
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE application_name = %s AND usename = current_user AND xact_start IS NOT NULL"""
+
+
+def is_outage(error: Exception) -> bool:
+    """Like `OUTAGE`, less a statement that is itself wrong, too complex or too slow."""
+    cause = error.__cause__
+    wrong = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+    over_a_limit = str(getattr(cause, "sqlstate", "")).startswith(("54", "57014"))
+    return isinstance(error, OUTAGE) and not wrong and not over_a_limit
 
 
 def stalled(error: Exception) -> bool:

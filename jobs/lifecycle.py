@@ -3,6 +3,8 @@
 Each takes any job of a tree, acts on the whole tree, and returns its top-level job as it now is.
 """
 
+from contextlib import suppress
+
 from django.db import IntegrityError, transaction
 
 from jobs import actions, db, logs, registry, signals, steps
@@ -65,7 +67,8 @@ def pause(job: Job) -> Job:
         steps.withdraw(step, status=Status.PAUSED)
     logs.write(job, Level.INFO, "Paused")
     for started in steps.started_jobs(job).exclude(status=Status.PAUSED):
-        pause(started)
+        with suppress(Conflict):  # It ended just now.
+            pause(started)
     return job
 
 
@@ -77,7 +80,8 @@ def resume(job: Job) -> Job:
         paused.change(status=status, counted_at=db.now())
     logs.write(job, Level.INFO, "Resumed")
     for started in steps.started_jobs(job).filter(status=Status.PAUSED):
-        resume(started)
+        with suppress(Conflict):
+            resume(started)
     steps.advance(job)
     return job
 
@@ -137,6 +141,9 @@ def retry_failed(job: Job, item: int | None = None) -> Job:
     for step in job.children.order_by("pk"):
         has_items = actions.get(step.action).retry(step, item)
         unfinished = step.is_finished and step.status != Status.COMPLETED and not job.is_active
+        unfinished |= reopened and step.status == Status.SKIPPED  # Its reason may now pass.
+        if reopened and step.status == Status.PENDING:
+            steps.withdraw(step)  # It may have been next, and now is not.
         if step.is_finished and (has_items or unfinished):
             step.change(status=Status.PENDING, error="", finished_at=None, attempts=0)
         reopened |= has_items or unfinished
@@ -159,11 +166,11 @@ def delete(job: Job) -> None:
     _erase([job.pk])
 
 
-def delete_finished(ids: list[int]) -> int:
+def delete_finished(ids: list[int]) -> None:
     """For cleanup. A job that was taken up again since it was chosen is left alone."""
     ids = list(Job.objects.filter(pk__in=ids, status__in=FINISHED).values_list("pk", flat=True))
-    _erase(ids)
-    return len(ids)
+    if ids:
+        _erase(ids)
 
 
 def _erase(ids: list[int]) -> None:

@@ -6,6 +6,7 @@ import time
 from django.db import IntegrityError
 from django.db.models import Count, QuerySet
 
+from jobs import db
 from jobs.errors import Refused
 from jobs.models import Job, JobLog, Level
 from jobs.text import storable
@@ -66,6 +67,10 @@ class Logger:
             entries, self._entries = self._entries, []
         try:
             write_all(entries)
+        except db.OUTAGE:
+            with self._lock:
+                self._entries[:0] = entries
+            raise
         except IntegrityError:
             if Job.objects.filter(pk=self._job.pk).exists():
                 raise

@@ -1,11 +1,12 @@
 """Starts definitions when they are due."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from django.db import transaction
 
-from jobs import cron, db, lifecycle
-from jobs.errors import Refused
+from jobs import cron, db, lifecycle, steps
+from jobs.errors import NotFound, Refused
 from jobs.models import JobDefinition
 
 PER_TICK = 5  # So that a crowd of due definitions never holds up the rest of the tick.
@@ -16,7 +17,9 @@ def start_due(now: datetime | None = None) -> bool:
     due = JobDefinition.objects.filter(next_run_at__lte=now, enabled=True)
     ids = list(due.order_by("-priority", "next_run_at").values_list("pk", flat=True)[:PER_TICK])
     for definition_id in ids:
-        with transaction.atomic():
+        with suppress(NotFound), transaction.atomic():
+            if job := lifecycle.active_job(definition_id):
+                steps.lock(job)  # Before the definition, as a job that is ending takes them.
             # Another machine may have taken the slot since we looked.
             if definition := due.select_for_update().filter(pk=definition_id).first():
                 _take_slot(definition, now)

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from jobs import actions, db, logs, signals
+from jobs import actions, db, logs, registry, signals
 from jobs.definitions.schema import Step
 from jobs.errors import NotFound
 from jobs.models import ACTIVE, Job, Level, Message, Status
@@ -114,6 +114,7 @@ def fail(job: Job, step: Job, error: str, *, final: bool = False) -> None:
     """A `final` failure is not retried. It keeps its message, which is a dead letter."""
     error = storable(error, 2000)
     on_error = step.snapshot["on_error"]
+    final |= step.action not in registry.actions
     if on_error == "retry" and not final and step.attempts < len(RETRY_DELAYS):
         delay = RETRY_DELAYS[step.attempts]
         logs.write(step, Level.WARN, f"Step {step.name} failed; retrying in {delay} s: {error}")
@@ -138,9 +139,9 @@ def abort(job: Job, status: Status, error: str = "") -> None:
         under_way = step.status != Status.PENDING
         ending = {"status": status, "error": error} if under_way else {"status": Status.CANCELLED}
         withdraw(step, finished_at=db.now(), **ending)
-    started = list(started_jobs(job))
+    started = list(map(lock, started_jobs(job)))  # Before any message, as their workers do.
     _finish(job, status, error)
-    for other in map(lock, started):
+    for other in started:
         if other.is_active:
             abort(other, Status.CANCELLED)
 

@@ -23,5 +23,6 @@ def count_running_time(now: datetime | None = None) -> None:
             gap = (now - (job.counted_at or now)).total_seconds()
             left = (job.seconds_left or 0) - min(max(gap, 0), LONGEST_GAP)
             job.change(seconds_left=left, counted_at=now)
-            if left <= 0:
+            # A pre-job may have ended with its caller, a moment ago.
+            if left <= 0 and timed.filter(pk=job.pk).exists():
                 steps.abort(job, Status.FAILED, f"Timed out after {job.snapshot['timeout']}")

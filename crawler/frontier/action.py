@@ -7,15 +7,16 @@ from typing import Any
 
 from crawler.config import CrawlConfig
 from crawler.documents import removals
-from crawler.frontier import closing, discovery, evidence, task
+from crawler.frontier import closing, discovery, evidence, faults, task
 from crawler.frontier.discovery import Link
 from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
 from crawler.frontier.plan import Plan
 from crawler.models import Collection, Crawl, CrawlUrl, Kind, Outcome
 from jobs import db, steps
 from jobs.actions import Action, Continue, Done, Result, StepFailed, Waiting
+from jobs.errors import Conflict
 from jobs.execution import Context
-from jobs.models import Job
+from jobs.models import Job, Status
 from jobs.queue import messages
 
 CrawlContext = Context[CrawlConfig]
@@ -30,8 +31,9 @@ class CrawlAction(Action[CrawlConfig]):
             config.credentials.check([*config.starts, *config.named_urls()])
         plan = Plan(context.step, context.job)
         while not context.should_yield:
-            started, phase = time.monotonic(), context.checkpoint.get("phase", 0)
+            started = time.monotonic()
             with _ledger(context, plan) as ledger:
+                phase = context.checkpoint.get("phase", 0)
                 if not ledger.crawl.fetching:
                     phase = closing.advance(ledger, phase)
                     context.save_checkpoint({"phase": phase})
@@ -44,11 +46,8 @@ class CrawlAction(Action[CrawlConfig]):
         return Continue(context.checkpoint)
 
     def release(self, token: str, blamed: int) -> None:
-        claimed = CrawlUrl.objects.filter(token=token)
-        if row := claimed.filter(pk=blamed).first():
-            notes = (row.notes or {}) | {"deaths": row.note("deaths") + 1}
-            claimed.filter(pk=blamed).update(notes=notes)
-        claimed.update(token=None)
+        faults.charge(token, blamed)
+        CrawlUrl.objects.filter(token=token).update(token=None)
 
     def dead(self) -> list[dict[str, Any]]:
         rows = CrawlUrl.objects.filter(code="dead").order_by("pk")
@@ -59,6 +58,8 @@ class CrawlAction(Action[CrawlConfig]):
         crawl = Crawl.objects.filter(step=step).first()
         if crawl is None:
             return False
+        if step.status == Status.RUNNING and not crawl.fetching:
+            raise Conflict(f"Job {step.root_id} is closing its crawl; retry once that has ended")
         crawl.step = step
         job = steps.lock(step)
         ledger = Ledger(Plan(step, job), job, crawl)
@@ -90,7 +91,7 @@ def _ledger(context: CrawlContext, plan: Plan) -> Iterator[Ledger]:
         is_new, crawl = crawl is None, crawl or _new_crawl(context)
         crawl.step = context.step
         ledger = Ledger(plan, context.job, crawl)
-        crawl.settled = False  # It may have been cut short, and then taken up again.
+        crawl.settled, crawl.faults = False, 0  # It may have been cut short, and taken up again.
         if is_new:
             _seed(ledger)
         yield ledger
@@ -99,6 +100,8 @@ def _ledger(context: CrawlContext, plan: Plan) -> Iterator[Ledger]:
 
 def _new_crawl(context: CrawlContext) -> Crawl:
     step = context.step
+    if step.progress:  # It is retried after its rows were pruned, and so starts over.
+        step.change(progress={}, checkpoint={})
     names = {"definition_id": step.definition_id, "step": step.name}
     collection = Collection.objects.filter(**names).first() or Collection(**names)
     collection.runs += 1

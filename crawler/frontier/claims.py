@@ -59,7 +59,7 @@ def _claim_pages(
             elif not robots.allows(row.url):
                 ledger.settle(row, Outcome.SKIPPED, *scope.DISALLOWED)
             elif (deaths := row.note("deaths")) >= settings.QUAERO.queue.max_receive:
-                reason = f"Dead letter: its worker died {deaths} times while reading it"
+                reason = f"Dead letter: its worker died {deaths} times on it"
                 ledger.settle(row, Outcome.FAILED, "dead", reason)
                 ledger.log("error", f"{row.url}: {reason}")
             else:

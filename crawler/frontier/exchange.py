@@ -4,11 +4,12 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from django.db import DataError, transaction
 
-from crawler.frontier import claims, commit, discovery
+from crawler.frontier import claims, commit, discovery, faults
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.plan import Plan
 from crawler.frontier.reading import Reading
@@ -52,12 +53,14 @@ class Exchange:
     def trade(self, readings: list[Reading], wanted: dict[str, int]) -> Reply:
         """Commits readings, and claims so many URLs of each origin. Raises `Ended`."""
         try:
+            if any(reading.row.note("suspect") for reading in readings):
+                return self._commit_one_by_one(readings)
             self._commit_long_lists(readings)
             try:
                 return self._trade(readings, wanted)
             except _BAD_DATA:
                 return self._commit_one_by_one(readings)
-        except (Ended, Lapsed, *db.OUTAGE):
+        except (Ended, Lapsed, Refused, *db.OUTAGE):
             raise
         except Exception as error:  # The other crawls go on.
             if db.stalled(error):
@@ -85,7 +88,9 @@ class Exchange:
         with self._ledger() as ledger:
             before = ledger.crawl.wave, len(ledger.sites)
             if readings:
-                commit.record(ledger, token, readings)
+                # Copies, as recording alters them and may yet be rolled back.
+                commit.record(ledger, token, list(map(copy, readings)))
+                ledger.crawl.faults = 0
             reply.resurvey = any(_changes_the_pace(ledger, reading) for reading in readings)
             if not reply.resurvey and not ledger.failure:
                 for origin, count in wanted.items():
@@ -108,8 +113,11 @@ class Exchange:
                     db.let_others_write(started)
 
     def _commit_one_by_one(self, readings: list[Reading]) -> Reply:
-        """The database refused something in the batch, which must cost only its own page."""
+        """Whatever crashes a commit, or is refused by the database, costs only its own page."""
         for reading in readings:
+            is_robots = reading.row.kind == Kind.ROBOTS
+            self.delivery.blame(faults.whole(self.plan.step.pk) if is_robots else reading.row.pk)
+            self._commit_long_lists([reading])
             refused = Reading(reading.row).fail("unstorable", "The database refused this page")
             for attempt in (reading, refused):
                 reading.row.outcome = Outcome.PENDING

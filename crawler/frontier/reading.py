@@ -191,7 +191,9 @@ def _read_page(reading: Reading, response: Response, rules: Rules) -> Reading:
     directives = robots.directives([*page.robots, *response.headers.getlist("X-Robots-Tag")])
     if page.refresh_url:
         reading.cookies = _cookies(response)
-        return _redirect(reading, page.refresh_url, rules, permanent=False)
+        # A static site, which cannot answer 301, also names the new address as its canonical one.
+        moved = page.refresh_url == page.metadata.get("canonical_url")
+        return _redirect(reading, page.refresh_url, rules, permanent=moved)
     if "nofollow" not in directives:
         reading.links, reading.bad_links, reading.feeds = page.links, page.bad_links, page.feeds
         # Fetched like any link; the two become one document only if they say the same.

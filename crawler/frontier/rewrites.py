@@ -12,7 +12,7 @@ from crawler.documents.store import Draft
 from crawler.documents.text import plain_text
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.reading import Reading
-from crawler.models import Crawl, Document, Outcome
+from crawler.models import Crawl, CrawlUrl, Document, Outcome
 from crawler.policy import impostors
 
 HELD = "rewritten"
@@ -28,13 +28,29 @@ def screen(ledger: Ledger, reading: Reading, old: Document) -> None:
     old_text = plain_text(old.content_markdown)
     if not impostors.is_rewrite(old_text, draft.text):
         return
+    row, notice = (
+        ledger.rows.filter(pk=reading.row.pk),
+        impostors.notice_hash(draft.text, draft.url),
+    )
     if impostors.is_error_page(draft.title, draft.text, old.title, old_text):
-        reading.fail("error_page", "It shows an error page, so its document is kept as it was")
-        return
-    notice = impostors.notice_hash(draft.text, draft.url)
-    notes = {"draft": asdict(draft), "notice": str(notice), "was": str(old.text_hash)}
-    ledger.rows.filter(pk=reading.row.pk).update(notes=notes)
+        if impostors.says_only_trouble(draft.title, draft.text):
+            reading.fail("error_page", "It shows an error page, so its document is kept as it was")
+            return
+        if not _was_doubted(ledger, reading.row.key, notice):
+            reason = (
+                "It may be an error page, so its document is kept until a later run confirms it"
+            )
+            reading.fail("error_page", reason)
+            row.update(notes={"doubted": notice})
+            return
+    row.update(notes={"draft": asdict(draft), "notice": str(notice), "was": str(old.text_hash)})
     reading.draft, reading.code = None, HELD
+
+
+def _was_doubted(ledger: Ledger, key: int, notice: int) -> bool:
+    earlier = Crawl.objects.filter(step__definition_id=ledger.step.definition_id)
+    rows = CrawlUrl.objects.filter(crawl__in=earlier.exclude(pk=ledger.crawl.pk), key=key)
+    return any(row.note("doubted", None) == notice for row in rows.filter(code="error_page"))
 
 
 def refuse_notices(ledger: Ledger) -> None:

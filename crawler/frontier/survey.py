@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
 
 from crawler.frontier.claims import claimable
@@ -24,8 +25,12 @@ class Prospect:
     crawl_delays: dict[str, float] = field(default_factory=lambda: defaultdict(float))
 
 
-def fetching() -> QuerySet[Crawl]:
+def under_way() -> QuerySet[Crawl]:
     return Crawl.objects.filter(settled=False, fetching=True, step__status=Status.RUNNING)
+
+
+def fetching() -> QuerySet[Crawl]:
+    return under_way().filter(faults__lt=settings.QUAERO.queue.max_receive)
 
 
 def survey() -> dict[int, Prospect]:

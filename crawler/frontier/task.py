@@ -11,7 +11,7 @@ from queue import Empty, Queue
 
 from django.conf import settings
 
-from crawler.frontier import survey
+from crawler.frontier import faults, survey
 from crawler.frontier.exchange import Ended, Exchange
 from crawler.frontier.lanes import Fetch, Lane
 from crawler.frontier.leasing import Demand, Leases
@@ -104,7 +104,9 @@ class FetchTask:
             self._drop(self.crawls[pk])
         new = Job.objects.filter(pk__in=prospects.keys() - self.crawls.keys())
         for step in new.select_related("parent"):
+            self.delivery.blame(faults.whole(step.pk))
             self.crawls[step.pk] = Served(step, self.delivery)
+        self.delivery.blame(0)
         demands: dict[str, Demand] = {}
         for pk, crawl in self.crawls.items():
             crawl.ready_origins, crawl.backlog = prospects[pk].ready_origins, prospects[pk].backlog
@@ -176,7 +178,8 @@ class FetchTask:
 
     def _trade_where_due(self) -> None:
         now, idle, patience = time.monotonic(), self.finished.empty(), self._batch_seconds()
-        for crawl in list(self.crawls.values()):
+        for pk, crawl in list(self.crawls.items()):
+            self.delivery.blame(faults.whole(pk))
             full = len(crawl.readings) >= BATCH_SIZE
             overdue = bool(crawl.readings) and now - crawl.first_read_at > patience
             if full or overdue or (idle and self._is_running_dry(crawl)):
@@ -184,6 +187,7 @@ class FetchTask:
                     # While another task commits, parsing on is better than waiting for it.
                     if is_free or idle or now - crawl.first_read_at > 2 * patience:
                         self._trade(crawl, self._wanted(crawl))
+        self.delivery.blame(0)
 
     def _is_running_dry(self, crawl: Served) -> bool:
         """Whether a trade is all that stands between an idle connection and its next URL."""
@@ -219,7 +223,7 @@ class FetchTask:
             for origin, claimed in reply.claimed.items():
                 self._dispatch(crawl, origin, claimed, wanted[origin])
         except (Ended, Refused) as error:
-            if isinstance(error, Refused):  # Its secret has been deleted.
+            if isinstance(error, Refused):  # Such as a secret that has been deleted.
                 crawl.exchange.fail(error)
             self._drop(crawl)
             self.next_survey = 0

@@ -84,27 +84,27 @@ def _next_jobs(config: CleanupConfig, cutoff: datetime, after: int) -> tuple[lis
 def _clean_jobs(context: Context[CleanupConfig], cutoff: datetime) -> bool:
     """Does one batch. False if none were left."""
     config, state = context.config, context.checkpoint
+    # A batch is archived and counted first and deleted next, so that a crash loses nothing.
+    started = time.monotonic()
+    lifecycle.delete_finished(state.get("counted", []))
+    db.let_others_write(started)
     jobs, reached = _next_jobs(config, cutoff, state.get("job", 0))
     if reached == state.get("job", 0):
         return False
-    # After a crash, a job that is half deleted must not be archived again.
-    unsaved = [job for job in jobs if job.pk > state.get("archived", 0)]
-    if config.archive and not config.dry_run and unsaved:
+    if config.archive and not config.dry_run and jobs:
         name = f"archives/jobs-{context.job.pk}.jsonl" if config.archive is True else config.archive
-        archive.append(archive.locate(name), unsaved)
+        archive.append(archive.locate(name), jobs)
         with context.commit():
-            context.save_checkpoint(state | {"archived": unsaved[-1].pk})
             context.report(archive=name)
-    ids, started = [job.pk for job in jobs], time.monotonic()
+    ids = [job.pk for job in jobs]
     steps = list(Job.objects.filter(parent__in=ids).values_list("pk", flat=True))
     counts = Counter(
+        jobs=len(ids),
         steps=len(steps),
         logs=JobLog.objects.filter(root__in=ids).count(),
         urls=CrawlUrl.objects.filter(crawl__in=steps, kind__in=PAGE_KINDS).count(),
     )
-    counts["jobs"] = len(ids) if config.dry_run else lifecycle.delete_finished(ids)
-    _record(context, counts, job=reached)
-    db.let_others_write(started)
+    _record(context, counts, job=reached, counted=[] if config.dry_run else ids)
     return True
 
 
@@ -125,7 +125,7 @@ def _purge_documents(context: Context[CleanupConfig], cutoff: datetime) -> bool:
     return True
 
 
-def _record(context: Context[CleanupConfig], counts: Counter[str], **reached: int) -> None:
+def _record(context: Context[CleanupConfig], counts: Counter[str], **reached: object) -> None:
     with context.commit():
         context.save_checkpoint(context.checkpoint | reached)
         so_far, named = context.step.progress, _named(counts, context.config)

@@ -130,6 +130,7 @@ class Migration(migrations.Migration):
                 ("offsite_links", models.IntegerField(default=0)),
                 ("listings", models.IntegerField(default=0)),
                 ("lookalikes", models.JSONField(default=dict)),
+                ("faults", models.IntegerField(default=0)),
                 ("settled", models.BooleanField(default=False)),
             ],
         ),

@@ -25,6 +25,8 @@ class Crawl(models.Model):
     listings = models.IntegerField(default=0)
     # How many pages have followed each pattern that may be a trap.
     lookalikes = models.JSONField(default=dict)
+    # How often a fetch task has crashed on it since its last committed page.
+    faults = models.IntegerField(default=0)
     # True once it has ended and holds back no page.
     settled = models.BooleanField(default=False)
 

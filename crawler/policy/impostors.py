@@ -13,9 +13,16 @@ _TROUBLE = re.compile(
     r"|back soon|be right back|just a moment|attention required|access denied|forbidden"
     r"|too many requests|went wrong|captcha|are you a (?:robot|human))\b"
 )
+# What an error page's headline says besides.
+_FILLER = re.compile(
+    r"(?i)\b(?:\d+|an?|the|this|is|are|has|was|we|ll|re|will|be|our|for|in|of|http|page|file|site"
+    r"|website|server|service|system|database|application|internal|unexpected|unknown|temporar\w+"
+    r"|currently|scheduled|under|down|mode|occurred|something|sorry|oops|please|time-?out|gateway)\b"
+)
+_TITLE_PARTS = re.compile(r" [|–—·-] ")
 _SIGN_IN = re.compile(r"(?i)\b(?:(?:log|sign)[- ]?(?:in|on)|authenticat\w+|session expired)\b")
 # What differs between two servings of one notice: request ids and the time.
-_INCIDENTAL = re.compile(r"\b(?=[a-f-]*\d)[0-9a-f-]{8,}\b|\d\d:\d\d:\d\d")
+_INCIDENTAL = re.compile(r"\b(?=[a-f-]{0,64}\d)[0-9a-f-]{8,}\b|\d\d:\d\d:\d\d")
 
 
 def _headline(title: str, text: str) -> str:
@@ -25,7 +32,7 @@ def _headline(title: str, text: str) -> str:
 def is_soft_404(title: str, text: str) -> bool:
     if len(text) > 300:
         return False
-    return any(_NOT_FOUND.fullmatch(part) for part in re.split(r" [|–—·-] ", title))
+    return any(_NOT_FOUND.fullmatch(part) for part in _TITLE_PARTS.split(title))
 
 
 def is_error_page(title: str, text: str, old_title: str, old_text: str) -> bool:
@@ -35,6 +42,13 @@ def is_error_page(title: str, text: str, old_title: str, old_text: str) -> bool:
         and bool(_TROUBLE.search(_headline(title, text)))
         and not _TROUBLE.search(_headline(old_title, old_text))
     )
+
+
+def says_only_trouble(title: str, text: str) -> bool:
+    """True of "503 Service unavailable", and not of "Error handling", which may be an article."""
+    parts = filter(_TROUBLE.search, _TITLE_PARTS.split(_headline(title, text)))
+    rests = (_FILLER.sub("", _TROUBLE.sub("", part)) for part in parts)
+    return any(not any(map(str.isalpha, rest)) for rest in rests)
 
 
 def is_sign_in_form(title: str, text: str) -> bool:

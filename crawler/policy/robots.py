@@ -25,7 +25,7 @@ class Robots:
 
     @property
     def crawl_delay(self) -> float:
-        return min(self._rules.crawl_delay(AGENT) or 0, LONGEST_DELAY)
+        return round(min(self._rules.crawl_delay(AGENT) or 0, LONGEST_DELAY), 3)
 
     @property
     def sitemaps(self) -> list[str]:

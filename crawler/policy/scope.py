@@ -7,9 +7,11 @@ import regex
 
 from crawler.policy import link_rules, traps
 from crawler.policy.identity import identity
+from jobs.errors import Refused
 from jobs.outbound.urls import host_of
 
 PATTERN_TIMEOUT = 0.25
+MOST_TIMEOUTS = 20  # Links are judged within a transaction, which must stay short.
 
 
 class Verdict(NamedTuple):
@@ -65,6 +67,7 @@ class Scope:
         self.follow_only = [regex.compile(pattern) for pattern in follow_only]
         self.source_type = source_type
         self.signed_in = signed_in
+        self._timeouts = 0
 
     def is_on_site(self, url: str) -> bool:
         return site_of(url) in self.start_sites or self._is_allowed_host(url)
@@ -72,7 +75,8 @@ class Scope:
     def _is_allowed_host(self, url: str) -> bool:
         """A host that is listed without a port is allowed on any."""
         site = site_of(url)
-        return site in self.allowed_hosts or site.rpartition(":")[0] in self.allowed_hosts
+        name, _, port = site.rpartition(":")
+        return site in self.allowed_hosts or (name in self.allowed_hosts and port.isdigit())
 
     def judge(self, url: str) -> Verdict | None:
         """Why a link is not followed, or None if it is."""
@@ -83,7 +87,10 @@ class Scope:
                 return Verdict("excluded", f"Matches the exclude pattern {pattern}")
             if self.include and not _first_match([*self.include, *self.follow_only], url):
                 return NOT_INCLUDED
-        except TimeoutError:
+        except TimeoutError as slow:
+            self._timeouts += 1
+            if self._timeouts >= MOST_TIMEOUTS:
+                raise Refused(f"The pattern {slow} keeps taking too long; simplify it") from None
             return Verdict("pattern", "A pattern took too long to match this URL")
         if reason := link_rules.refusal(url, self.source_type, signed_in=self.signed_in):
             return Verdict("link_rule", reason)
@@ -105,6 +112,9 @@ class Scope:
 
 def _first_match(patterns: Iterable["regex.Pattern[str]"], url: str) -> str:
     for pattern in patterns:
-        if pattern.search(url, timeout=PATTERN_TIMEOUT):
-            return pattern.pattern
+        try:
+            if pattern.search(url, timeout=PATTERN_TIMEOUT):
+                return pattern.pattern
+        except TimeoutError:
+            raise TimeoutError(pattern.pattern) from None
     return ""

@@ -64,9 +64,9 @@ class Delivery:
     def allow(self, seconds: float) -> None:
         pulse.allow(seconds)
 
-    def blame(self, row_id: int) -> None:
-        """Names the row at fault if this worker dies before the next call. 0 is none."""
-        pulse.current.blamed = row_id
+    def blame(self, item: int) -> None:
+        """Names what is at fault if this task dies or raises before the next call. 0 is nothing."""
+        pulse.current.blamed = item
 
     def note_progress(self) -> None:
         self._message.update(deliveries=0)
@@ -116,14 +116,14 @@ def _call(
             (import_string(function) if isinstance(function, str) else function)(*args, **kwargs)
     except (Lapsed, Interrupted):
         return lambda: recovery.release(token)
-    except db.OUTAGE as error:
-        logger.warning("A task is waiting for the database: %s", error)
-        connection.close()
-        return lambda: recovery.release(token, delay=1)
     except Exception as error:
+        if db.is_outage(error):
+            logger.warning("A task is waiting for the database: %s", error)
+            connection.close()
+            return lambda: recovery.release(token, delay=1)
         logger.exception("A task failed")
-        fault = f"{type(error).__name__}: {error}"
-        return lambda: recovery.release(token, fault=fault, delay=2)
+        fault, blamed = f"{type(error).__name__}: {error}", pulse.current.blamed
+        return lambda: recovery.release(token, fault=fault, blamed=blamed, delay=2)
     return lambda: _acknowledge(token)
 
 

@@ -29,7 +29,7 @@ class Pulse(ctypes.Structure):
         ("deadline", ctypes.c_double),  # For the work in hand; 0 when there is none.
         ("stop", ctypes.c_bool),
         ("token", ctypes.c_char * 32),  # The delivery in hand.
-        ("blamed", ctypes.c_int64),  # The row to blame if the process dies now.
+        ("blamed", ctypes.c_int64),  # What to blame if the process dies now.
         ("finished", ctypes.c_int64),
     ]
 

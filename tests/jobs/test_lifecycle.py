@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from jobs import lifecycle, logs, queries, timeouts
+from jobs import actions, lifecycle, logs, queries, registry, timeouts
 from jobs.errors import Conflict, Refused
 from jobs.models import Job, JobLog, Message
 from jobs.queue import control
@@ -119,3 +119,37 @@ def test_a_timeout_counts_running_time_only(engine, time_machine):
     assert tick(2).status == "running"
 
     assert (tick(6).status, tick(0).error) == ("failed", "Timed out after 30s")
+
+
+def test_a_rerun_that_closes_a_circle_of_jobs_fails(engine):
+    engine.define(script() | {"id": "b"})
+    old = engine.run(script() | {"id": "a", "post_jobs": ["b"]})
+    engine.define(script() | {"id": "a"})
+    engine.define(script() | {"id": "b", "pre_jobs": ["a"]})
+    job = lifecycle.rerun(old)
+    engine.drain(timeout=30)
+    job.refresh_from_db()
+
+    assert "is itself waiting for this job" in job.error
+
+
+def test_a_pre_job_ends_once_when_it_times_out_with_its_caller(engine):
+    engine.define(script(slices=99) | {"id": "pre", "timeout": "1s"})
+    lifecycle.start(engine.define(script() | {"timeout": "1s", "pre_jobs": ["pre"]}))
+    engine.deliver_one()
+    engine.deliver_one()
+    for job in queries.top_level().order_by("pk"):
+        job.change(seconds_left=0)
+    timeouts.count_running_time()
+
+    assert JobLog.objects.filter(message__regex="^Job (failed|cancelled)").count() == 2
+
+
+def test_a_step_whose_action_is_gone_names_the_setting(engine, monkeypatch):
+    job = lifecycle.start(engine.define(script()))
+    monkeypatch.delitem(registry.actions, "script")
+    actions.get.cache_clear()
+    engine.drain()
+    job.refresh_from_db()
+
+    assert job.error == "The action 'script' is not installed; add its app to the apps setting"

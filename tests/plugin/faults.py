@@ -23,6 +23,8 @@ def install():
         if any("FREEZE" in d.markdown for d in drafts) and not (folder / "frozen").exists():
             (folder / "frozen").write_text(str(os.getpid()))
             os.kill(os.getpid(), signal.SIGSTOP)
+        if any("CRASH" in d.markdown for d in drafts):
+            os.kill(os.getpid(), signal.SIGKILL)
         if any("STALL" in d.markdown for d in drafts) and not (folder / "stalled").exists():
             (folder / "stalled").touch()
             time.sleep(2)

@@ -1,6 +1,8 @@
 """Turns a step's keys into the documents that it works on."""
 
-from django.db.models import Q, QuerySet
+from functools import reduce
+from operator import or_
+from typing import Any
 
 from crawler.documents import ranking, syntax
 from crawler.documents.queries import Filters
@@ -11,21 +13,17 @@ from jobs import actions
 from jobs.models import Job
 
 
-def select(step: Job, config: Selection, notes: list[str]) -> QuerySet[Document]:
+def select(step: Job, config: Selection, notes: list[str]) -> DocumentQuerySet:
     """In order of id, which writing to them does not disturb."""
-    filters = Filters(
-        definition_id=config.filter_definition or "",
-        tag=",".join(config.filter_tags),
-        source_type=config.filter_source_type,
-    )
-    documents = filters.current()
-    earlier = Job.objects.filter(parent=step.parent_id, pk__lt=step.pk)
-    chosen = config.document_ids is not None or config.query or filters != Filters()
+    documents = _filters(config).current()
+    earlier = list(Job.objects.filter(parent=step.parent_id, pk__lt=step.pk).order_by("pk"))
     if config.from_step:
-        documents = documents.filter(_results_of(earlier.get(name=config.from_step)))
-    elif not chosen and earlier:
+        documents &= _results_of(next(other for other in earlier if other.name == config.from_step))
+    elif earlier and not _chooses(config):
         # In a pipeline, sending every other site to the model too would be a costly surprise.
-        documents = documents.filter(Q(*map(_results_of, earlier), _connector=Q.OR))
+        oldest, *rest = earlier
+        sources = [oldest, *(other for other in rest if not _only_narrows(other))]
+        documents &= reduce(or_, map(_results_of, sources))
     if config.document_ids is not None:
         documents = documents.filter(pk__in=config.document_ids)
     elif not config.from_step:
@@ -40,13 +38,40 @@ def select(step: Job, config: Selection, notes: list[str]) -> QuerySet[Document]
     return documents
 
 
-def _results_of(step: Job) -> Q:
-    config = actions.get(step.action).config_model.model_validate(step.snapshot["config"])
+def _filters(config: Selection) -> Filters:
+    return Filters(
+        definition_id=config.filter_definition or "",
+        tag=",".join(config.filter_tags),
+        source_type=config.filter_source_type,
+    )
+
+
+def _chooses(config: Selection) -> bool:
+    return config.document_ids is not None or bool(config.query) or _filters(config) != Filters()
+
+
+def _config_of(step: Job) -> Any:
+    return actions.get(step.action).config_model.model_validate(step.snapshot["config"])
+
+
+def _passes_on(config: Any) -> bool:
+    """Whether its results are the documents that it read, not ones that it wrote."""
+    return isinstance(config, Selection) and not getattr(config, "combine", False)
+
+
+def _only_narrows(step: Job) -> bool:
+    """Such a step adds nothing to those before it, and would double the size of the query."""
+    config = _config_of(step)
+    return _passes_on(config) and bool(config.from_step or not _chooses(config))
+
+
+def _results_of(step: Job) -> DocumentQuerySet:
+    config = _config_of(step)
     if step.action == "run_definition":
-        return Q(definition_id=config.definition)
-    if isinstance(config, Selection) and not getattr(config, "combine", False):
-        return Q(pk__in=select(step, config, []).order_by().values("pk"))
-    return Q(definition_id=step.definition_id, step=step.name)
+        return Document.objects.filter(definition_id=config.definition)
+    if _passes_on(config):
+        return select(step, config, [])
+    return Document.objects.filter(definition_id=step.definition_id, step=step.name)
 
 
 def _matches(text: str, within: DocumentQuerySet, notes: list[str]) -> list[int]:

@@ -82,6 +82,8 @@ def test_new_selectors_extract_again_despite_a_304(recrawl):
         (page("A", head='<meta name="robots" content="noindex">'), True),
         (redirect("/b", 301), True),
         (redirect("/b", 302), False),
+        ('<link rel=canonical href=b><meta http-equiv=refresh content="0;url=b">', True),
+        ('<meta http-equiv=refresh content="0;url=b">', False),
         (redirect("/missing", 301), False),
         (Reply("", 500), False),
         (Reply("", 403), False),
@@ -95,6 +97,26 @@ def test_what_removes_a_document(recrawl, pages, answer, removed):
     job = recrawl()
 
     assert changes(job) == ([("removed", "/a")] if removed else [])
+
+
+@pytest.mark.parametrize(
+    ("title", "is_an_article"),
+    [
+        ("Fix upload error 413", True),
+        ("Scheduled maintenance on Saturday", True),
+        ("503 Service Temporarily Unavailable", False),
+        ("Oops! Something went wrong | Acme", False),
+        ("We'll be right back", False),
+    ],
+)
+def test_a_rewrite_that_may_be_an_error_page_needs_a_second_run(
+    recrawl, pages, title, is_an_article
+):
+    pages["/a"] = page(title, text="Quite other words than those before.")
+    first, second = recrawl(), recrawl()
+
+    assert (changes(first), codes(first)) == ([], {"/a": "error_page"})
+    assert changes(second) == ([("changed", "/a")] if is_an_article else [])
 
 
 @pytest.mark.parametrize("old_answer", [redirect("/moved-here", 301), Reply("", 404)])

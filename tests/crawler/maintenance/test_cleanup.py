@@ -76,7 +76,7 @@ def test_a_job_that_was_taken_up_again_meanwhile_stays(engine):
     job = old_job("old", status="failed")
     Job.objects.filter(pk=job.pk).update(status="paused")
 
-    assert lifecycle.delete_finished([job.pk]) == 0
+    lifecycle.delete_finished([job.pk])
     assert left() == {"old"}
 
 
@@ -152,3 +152,23 @@ def test_removed_documents_are_purged_only_on_request(cleanup):
     assert cleanup(purge_removed_documents=True).progress["documents_deleted"] == 1
     assert {document.title for document in Document.objects.all()} == {"recent", "current"}
     assert (Content.objects.count(), DocumentVersion.objects.count()) == (2, 0)
+
+
+def test_a_pause_in_mid_batch_loses_no_count(engine, monkeypatch):
+    for _ in range(3):
+        engine.run({"id": "old", "steps": [{"action": "script"}]})
+    step = {"action": "cleanup", "config": {"age_threshold_days": 0}}
+    job, delete = lifecycle.start(engine.define({"steps": [step]})), lifecycle.delete_finished
+
+    def pause_and_delete(ids):
+        if ids:
+            monkeypatch.undo()
+            lifecycle.pause(job)
+        delete(ids)
+
+    monkeypatch.setattr(lifecycle, "delete_finished", pause_and_delete)
+    engine.drain()
+    lifecycle.resume(job)
+    engine.drain()
+
+    assert Job.objects.get(parent=None).progress["jobs_deleted"] == 3

@@ -80,3 +80,10 @@ def test_a_lost_or_unreadable_message_is_replaced(engine, damage):
 
     job.refresh_from_db()
     assert job.status == "completed"
+
+
+def test_a_statement_that_can_never_work_is_no_outage(engine):
+    messages.enqueue("tests.plugin.tasks.query", "SELECT " + ", ".join(["1"] * 3000))
+    engine.deliver_one()
+
+    assert Message.objects.get().deliveries == 1

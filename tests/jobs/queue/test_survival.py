@@ -101,6 +101,17 @@ def test_a_page_that_kills_its_worker_is_dead_lettered_alone(install, site, tmp_
     assert (count_documents(install), install.json("queue", "dead")) == (21, [])
 
 
+def test_a_page_that_kills_its_worker_in_the_commit_is_dead_lettered_alone(install, site, tmp_path):
+    routes = {f"/{n}": page(f"Page {n}") for n in range(20)} | {"/7": page("CRASH")}
+    server = site({"/": page("Home", *routes), **routes})
+    job_id = chaos.start_crawl(install, server.url)
+    install.start("workers", QUAERO_TEST_FAULTS=str(tmp_path))
+    job = install.wait_for_job(job_id)
+
+    assert (job["status"], count_documents(install)) == ("completed", 20)
+    assert [letter["name"] for letter in install.json("queue", "dead")] == [f"{server.url}/7"]
+
+
 def test_restarts_use_up_no_deliveries(install, tmp_path):
     trace = tmp_path / "trace"
     trace.touch()

@@ -273,6 +273,7 @@ CREATE TABLE public.crawler_crawl (
     offsite_links integer NOT NULL,
     listings integer NOT NULL,
     lookalikes jsonb NOT NULL,
+    faults integer NOT NULL,
     settled boolean NOT NULL
 );
 
@@ -1023,7 +1024,7 @@ INSERT INTO public.auth_permission VALUES (140, 'Can view Queued task', 35, 'vie
 
 
 
-INSERT INTO public.auth_user VALUES (1, '!ArJnHRlEZ3rEmu0KfKPbqudfkzRVlkMOFLpCzaUz', NULL, false, 'reader', '', '', '', false, true, '2027-01-02 09:47:41.00827+00');
+INSERT INTO public.auth_user VALUES (1, '!rZO4DEYirMaU4EbIiSYfBHACfTDwSLvW9a1W74AX', NULL, false, 'reader', '', '', '', false, true, '2027-01-02 12:02:24.97951+00');
 
 
 
@@ -1033,11 +1034,11 @@ INSERT INTO public.auth_user VALUES (1, '!ArJnHRlEZ3rEmu0KfKPbqudfkzRVlkMOFLpCza
 
 
 
-INSERT INTO public.crawler_change VALUES (1, 'bcbcbc3e', 'added', 1, 'tea', 1, 'http://127.0.0.1:40207/', '2027-01-02 09:47:36.286261+00');
-INSERT INTO public.crawler_change VALUES (2, '95db0429', 'added', 2, 'tea', 1, 'http://127.0.0.1:40207/green', '2027-01-02 09:47:36.319857+00');
-INSERT INTO public.crawler_change VALUES (3, '95db0429', 'added', 3, 'tea', 1, 'http://127.0.0.1:40207/black', '2027-01-02 09:47:36.319857+00');
-INSERT INTO public.crawler_change VALUES (4, '2cd11216', 'changed', 1, 'tea', 3, 'http://127.0.0.1:40207/', '2027-01-02 09:47:37.421348+00');
-INSERT INTO public.crawler_change VALUES (5, '44111825', 'removed', 3, 'tea', 3, 'http://127.0.0.1:40207/black', '2027-01-02 09:47:37.531627+00');
+INSERT INTO public.crawler_change VALUES (1, 'c37e9029', 'added', 1, 'tea', 1, 'http://127.0.0.1:45867/', '2027-01-02 12:02:16.069931+00');
+INSERT INTO public.crawler_change VALUES (2, '25cc1561', 'added', 2, 'tea', 1, 'http://127.0.0.1:45867/green', '2027-01-02 12:02:16.171947+00');
+INSERT INTO public.crawler_change VALUES (3, '25cc1561', 'added', 3, 'tea', 1, 'http://127.0.0.1:45867/black', '2027-01-02 12:02:16.171947+00');
+INSERT INTO public.crawler_change VALUES (4, '4c3f9468', 'changed', 1, 'tea', 3, 'http://127.0.0.1:45867/', '2027-01-02 12:02:18.76387+00');
+INSERT INTO public.crawler_change VALUES (5, '34db3a3a', 'removed', 3, 'tea', 3, 'http://127.0.0.1:45867/black', '2027-01-02 12:02:19.07781+00');
 
 
 
@@ -1048,8 +1049,8 @@ INSERT INTO public.crawler_collection VALUES (1, 'tea', 'crawl', 2, false, '{}')
 INSERT INTO public.crawler_content VALUES (3, '', '# Brewing black tea
 
 This page is about Brewing black tea.');
-INSERT INTO public.crawler_content VALUES (1, 'http://127.0.0.1:40207/green
-http://127.0.0.1:40207/black', '# Tea
+INSERT INTO public.crawler_content VALUES (1, 'http://127.0.0.1:45867/green
+http://127.0.0.1:45867/black', '# Tea
 
 This page is about Tea. And more.');
 INSERT INTO public.crawler_content VALUES (2, '', '# Brewing 緑茶
@@ -1058,36 +1059,36 @@ This page is about Brewing 緑茶.');
 
 
 
-INSERT INTO public.crawler_crawl VALUES (2, 1, 0, '2027-01-02 09:47:36.175124+00', false, '["127.0.0.1:40207/"]', true, 0, 0, 0, '{}', true);
-INSERT INTO public.crawler_crawl VALUES (4, 2, 3, '2027-01-02 09:47:37.295716+00', false, '["127.0.0.1:40207/"]', true, 0, 0, 0, '{}', true);
+INSERT INTO public.crawler_crawl VALUES (2, 1, 0, '2027-01-02 12:02:15.693559+00', false, '["127.0.0.1:45867/"]', true, 0, 0, 0, '{}', 0, true);
+INSERT INTO public.crawler_crawl VALUES (4, 2, 3, '2027-01-02 12:02:18.396347+00', false, '["127.0.0.1:45867/"]', true, 0, 0, 0, '{}', 0, true);
 
 
 
-INSERT INTO public.crawler_crawlurl VALUES (2, 8900175695295755492, 'http://127.0.0.1:40207/robots.txt', 'http://127.0.0.1:40207', 'robots', 0, 'http://127.0.0.1:40207', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 2);
-INSERT INTO public.crawler_crawlurl VALUES (1, 5335006888565174129, 'http://127.0.0.1:40207/', 'http://127.0.0.1:40207', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 2);
-INSERT INTO public.crawler_crawlurl VALUES (3, -5173327942040498116, 'http://127.0.0.1:40207/green', 'http://127.0.0.1:40207', 'page', 2, 'http://127.0.0.1:40207/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
-INSERT INTO public.crawler_crawlurl VALUES (4, 2844972140596291193, 'http://127.0.0.1:40207/black', 'http://127.0.0.1:40207', 'page', 2, 'http://127.0.0.1:40207/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
-INSERT INTO public.crawler_crawlurl VALUES (6, 8900175695295755492, 'http://127.0.0.1:40207/robots.txt', 'http://127.0.0.1:40207', 'robots', 0, 'http://127.0.0.1:40207', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 4);
-INSERT INTO public.crawler_crawlurl VALUES (5, 5335006888565174129, 'http://127.0.0.1:40207/', 'http://127.0.0.1:40207', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 4);
-INSERT INTO public.crawler_crawlurl VALUES (8, 2844972140596291193, 'http://127.0.0.1:40207/black', 'http://127.0.0.1:40207', 'page', 2, 'http://127.0.0.1:40207/', 0, 1798883256317, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
-INSERT INTO public.crawler_crawlurl VALUES (7, -5173327942040498116, 'http://127.0.0.1:40207/green', 'http://127.0.0.1:40207', 'page', 2, 'http://127.0.0.1:40207/', 0, 1798883256317, 'unchanged', '', '', 200, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
+INSERT INTO public.crawler_crawlurl VALUES (2, -6727536286635220367, 'http://127.0.0.1:45867/robots.txt', 'http://127.0.0.1:45867', 'robots', 0, 'http://127.0.0.1:45867', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 2);
+INSERT INTO public.crawler_crawlurl VALUES (1, 4104280198919034415, 'http://127.0.0.1:45867/', 'http://127.0.0.1:45867', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 2);
+INSERT INTO public.crawler_crawlurl VALUES (3, 3717051194056668926, 'http://127.0.0.1:45867/green', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
+INSERT INTO public.crawler_crawlurl VALUES (4, 7358469166745892447, 'http://127.0.0.1:45867/black', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
+INSERT INTO public.crawler_crawlurl VALUES (6, -6727536286635220367, 'http://127.0.0.1:45867/robots.txt', 'http://127.0.0.1:45867', 'robots', 0, 'http://127.0.0.1:45867', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 4);
+INSERT INTO public.crawler_crawlurl VALUES (5, 4104280198919034415, 'http://127.0.0.1:45867/', 'http://127.0.0.1:45867', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 4);
+INSERT INTO public.crawler_crawlurl VALUES (8, 7358469166745892447, 'http://127.0.0.1:45867/black', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 1798891336166, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
+INSERT INTO public.crawler_crawlurl VALUES (7, 3717051194056668926, 'http://127.0.0.1:45867/green', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 1798891336166, 'unchanged', '', '', 200, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
 
 
 
-INSERT INTO public.crawler_document VALUES (1, 'tea', 3, 'http://127.0.0.1:40207/', 5335006888565174129, 'http://127.0.0.1:40207/', 'Tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -1034268907405387667, 8055597015631056354, -5857916643754070863, '2027-01-02 09:47:36.281395+00', '2027-01-02 09:47:37.414885+00', '2027-01-02 09:47:37.414885+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
-INSERT INTO public.crawler_document VALUES (2, 'tea', 1, 'http://127.0.0.1:40207/green', -5173327942040498116, 'http://127.0.0.1:40207/green', 'Brewing 緑茶', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -6213007087989272362, 2827721759414548106, -8817940656822169246, '2027-01-02 09:47:36.317392+00', '2027-01-02 09:47:36.317392+00', '2027-01-02 09:47:37.456217+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
-INSERT INTO public.crawler_document VALUES (3, 'tea', 1, 'http://127.0.0.1:40207/black', 2844972140596291193, 'http://127.0.0.1:40207/black', 'Brewing black tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -5099351139757807689, 193013987064445739, -3587388900207285906, '2027-01-02 09:47:36.317392+00', '2027-01-02 09:47:36.317392+00', '2027-01-02 09:47:36.317392+00', '2027-01-02 09:47:37.530022+00', false, false, 'HTTP 404 Not Found', '', '', 5118705624485691955, 0, 0);
+INSERT INTO public.crawler_document VALUES (1, 'tea', 3, 'http://127.0.0.1:45867/', 4104280198919034415, 'http://127.0.0.1:45867/', 'Tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -1034268907405387667, 8055597015631056354, -5857916643754070863, '2027-01-02 12:02:16.054291+00', '2027-01-02 12:02:18.751167+00', '2027-01-02 12:02:18.751167+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
+INSERT INTO public.crawler_document VALUES (2, 'tea', 1, 'http://127.0.0.1:45867/green', 3717051194056668926, 'http://127.0.0.1:45867/green', 'Brewing 緑茶', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -6213007087989272362, 2827721759414548106, -8817940656822169246, '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:18.857613+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
+INSERT INTO public.crawler_document VALUES (3, 'tea', 1, 'http://127.0.0.1:45867/black', 7358469166745892447, 'http://127.0.0.1:45867/black', 'Brewing black tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -5099351139757807689, 193013987064445739, -3587388900207285906, '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:19.068219+00', false, false, 'HTTP 404 Not Found', '', '', 5118705624485691955, 0, 0);
 
 
 
-INSERT INTO public.crawler_documentversion VALUES (1, '2027-01-02 09:47:36.281395+00', '2027-01-02 09:47:37.414885+00', 3, 'Tea', '# Tea
+INSERT INTO public.crawler_documentversion VALUES (1, '2027-01-02 12:02:16.054291+00', '2027-01-02 12:02:18.751167+00', 3, 'Tea', '# Tea
 
 This page is about Tea.', 1);
 
 
 
-INSERT INTO public.crawler_site VALUES (1, 'http://127.0.0.1:40207', '2027-01-02 09:47:36.254179+00', 0, '', '', '{}', '', 2);
-INSERT INTO public.crawler_site VALUES (2, 'http://127.0.0.1:40207', '2027-01-02 09:47:37.385918+00', 0, '', '', '{}', '', 4);
+INSERT INTO public.crawler_site VALUES (1, 'http://127.0.0.1:45867', '2027-01-02 12:02:15.973711+00', 0, '', '', '{}', '', 2);
+INSERT INTO public.crawler_site VALUES (2, 'http://127.0.0.1:45867', '2027-01-02 12:02:18.659869+00', 0, '', '', '{}', '', 4);
 
 
 
@@ -1132,50 +1133,50 @@ INSERT INTO public.django_content_type VALUES (35, 'django_q', 'ormq');
 
 
 
-INSERT INTO public.django_migrations VALUES (1, 'contenttypes', '0001_initial', '2027-01-02 09:47:33.773596+00');
-INSERT INTO public.django_migrations VALUES (2, 'auth', '0001_initial', '2027-01-02 09:47:33.818267+00');
-INSERT INTO public.django_migrations VALUES (3, 'admin', '0001_initial', '2027-01-02 09:47:33.831716+00');
-INSERT INTO public.django_migrations VALUES (4, 'admin', '0002_logentry_remove_auto_add', '2027-01-02 09:47:33.836715+00');
-INSERT INTO public.django_migrations VALUES (5, 'admin', '0003_logentry_add_action_flag_choices', '2027-01-02 09:47:33.842008+00');
-INSERT INTO public.django_migrations VALUES (6, 'contenttypes', '0002_remove_content_type_name', '2027-01-02 09:47:33.852921+00');
-INSERT INTO public.django_migrations VALUES (7, 'auth', '0002_alter_permission_name_max_length', '2027-01-02 09:47:33.858492+00');
-INSERT INTO public.django_migrations VALUES (8, 'auth', '0003_alter_user_email_max_length', '2027-01-02 09:47:33.864081+00');
-INSERT INTO public.django_migrations VALUES (9, 'auth', '0004_alter_user_username_opts', '2027-01-02 09:47:33.876885+00');
-INSERT INTO public.django_migrations VALUES (10, 'auth', '0005_alter_user_last_login_null', '2027-01-02 09:47:33.88215+00');
-INSERT INTO public.django_migrations VALUES (11, 'auth', '0006_require_contenttypes_0002', '2027-01-02 09:47:33.882873+00');
-INSERT INTO public.django_migrations VALUES (12, 'auth', '0007_alter_validators_add_error_messages', '2027-01-02 09:47:33.887449+00');
-INSERT INTO public.django_migrations VALUES (13, 'auth', '0008_alter_user_username_max_length', '2027-01-02 09:47:33.894989+00');
-INSERT INTO public.django_migrations VALUES (14, 'auth', '0009_alter_user_last_name_max_length', '2027-01-02 09:47:33.900167+00');
-INSERT INTO public.django_migrations VALUES (15, 'auth', '0010_alter_group_name_max_length', '2027-01-02 09:47:33.905977+00');
-INSERT INTO public.django_migrations VALUES (16, 'auth', '0011_update_proxy_permissions', '2027-01-02 09:47:33.910422+00');
-INSERT INTO public.django_migrations VALUES (17, 'auth', '0012_alter_user_first_name_max_length', '2027-01-02 09:47:33.915624+00');
-INSERT INTO public.django_migrations VALUES (18, 'django_q', '0001_initial', '2027-01-02 09:47:33.926116+00');
-INSERT INTO public.django_migrations VALUES (19, 'django_q', '0002_auto_20150630_1624', '2027-01-02 09:47:33.929522+00');
-INSERT INTO public.django_migrations VALUES (20, 'django_q', '0003_auto_20150708_1326', '2027-01-02 09:47:33.938851+00');
-INSERT INTO public.django_migrations VALUES (21, 'django_q', '0004_auto_20150710_1043', '2027-01-02 09:47:33.941638+00');
-INSERT INTO public.django_migrations VALUES (22, 'django_q', '0005_auto_20150718_1506', '2027-01-02 09:47:33.945264+00');
-INSERT INTO public.django_migrations VALUES (23, 'django_q', '0006_auto_20150805_1817', '2027-01-02 09:47:33.94825+00');
-INSERT INTO public.django_migrations VALUES (24, 'django_q', '0007_ormq', '2027-01-02 09:47:33.952979+00');
-INSERT INTO public.django_migrations VALUES (25, 'django_q', '0008_auto_20160224_1026', '2027-01-02 09:47:33.954712+00');
-INSERT INTO public.django_migrations VALUES (26, 'django_q', '0009_auto_20171009_0915', '2027-01-02 09:47:33.960122+00');
-INSERT INTO public.django_migrations VALUES (27, 'django_q', '0010_auto_20200610_0856', '2027-01-02 09:47:33.965703+00');
-INSERT INTO public.django_migrations VALUES (28, 'django_q', '0011_auto_20200628_1055', '2027-01-02 09:47:33.968858+00');
-INSERT INTO public.django_migrations VALUES (29, 'django_q', '0012_auto_20200702_1608', '2027-01-02 09:47:33.970598+00');
-INSERT INTO public.django_migrations VALUES (30, 'django_q', '0013_task_attempt_count', '2027-01-02 09:47:33.973746+00');
-INSERT INTO public.django_migrations VALUES (31, 'django_q', '0014_schedule_cluster', '2027-01-02 09:47:33.975793+00');
-INSERT INTO public.django_migrations VALUES (32, 'django_q', '0015_alter_schedule_schedule_type', '2027-01-02 09:47:33.978012+00');
-INSERT INTO public.django_migrations VALUES (33, 'django_q', '0016_schedule_intended_date_kwarg', '2027-01-02 09:47:33.980089+00');
-INSERT INTO public.django_migrations VALUES (34, 'django_q', '0017_task_cluster_alter', '2027-01-02 09:47:33.984977+00');
-INSERT INTO public.django_migrations VALUES (35, 'django_q', '0018_task_success_index', '2027-01-02 09:47:33.989126+00');
-INSERT INTO public.django_migrations VALUES (36, 'django_q', '0019_alter_task_options_alter_ormq_key_alter_ormq_lock_and_more', '2027-01-02 09:47:34.025+00');
-INSERT INTO public.django_migrations VALUES (37, 'jobs', '0001_initial', '2027-01-02 09:47:34.198644+00');
-INSERT INTO public.django_migrations VALUES (38, 'crawler', '0001_initial', '2027-01-02 09:47:34.376784+00');
-INSERT INTO public.django_migrations VALUES (39, 'quaero', '0001_initial', '2027-01-02 09:47:34.403867+00');
-INSERT INTO public.django_migrations VALUES (40, 'sessions', '0001_initial', '2027-01-02 09:47:34.411695+00');
+INSERT INTO public.django_migrations VALUES (1, 'contenttypes', '0001_initial', '2027-01-02 12:02:10.788789+00');
+INSERT INTO public.django_migrations VALUES (2, 'auth', '0001_initial', '2027-01-02 12:02:10.917577+00');
+INSERT INTO public.django_migrations VALUES (3, 'admin', '0001_initial', '2027-01-02 12:02:10.956324+00');
+INSERT INTO public.django_migrations VALUES (4, 'admin', '0002_logentry_remove_auto_add', '2027-01-02 12:02:10.970585+00');
+INSERT INTO public.django_migrations VALUES (5, 'admin', '0003_logentry_add_action_flag_choices', '2027-01-02 12:02:10.982182+00');
+INSERT INTO public.django_migrations VALUES (6, 'contenttypes', '0002_remove_content_type_name', '2027-01-02 12:02:11.01295+00');
+INSERT INTO public.django_migrations VALUES (7, 'auth', '0002_alter_permission_name_max_length', '2027-01-02 12:02:11.028982+00');
+INSERT INTO public.django_migrations VALUES (8, 'auth', '0003_alter_user_email_max_length', '2027-01-02 12:02:11.045756+00');
+INSERT INTO public.django_migrations VALUES (9, 'auth', '0004_alter_user_username_opts', '2027-01-02 12:02:11.076713+00');
+INSERT INTO public.django_migrations VALUES (10, 'auth', '0005_alter_user_last_login_null', '2027-01-02 12:02:11.097632+00');
+INSERT INTO public.django_migrations VALUES (11, 'auth', '0006_require_contenttypes_0002', '2027-01-02 12:02:11.100005+00');
+INSERT INTO public.django_migrations VALUES (12, 'auth', '0007_alter_validators_add_error_messages', '2027-01-02 12:02:11.117587+00');
+INSERT INTO public.django_migrations VALUES (13, 'auth', '0008_alter_user_username_max_length', '2027-01-02 12:02:11.141589+00');
+INSERT INTO public.django_migrations VALUES (14, 'auth', '0009_alter_user_last_name_max_length', '2027-01-02 12:02:11.153707+00');
+INSERT INTO public.django_migrations VALUES (15, 'auth', '0010_alter_group_name_max_length', '2027-01-02 12:02:11.168026+00');
+INSERT INTO public.django_migrations VALUES (16, 'auth', '0011_update_proxy_permissions', '2027-01-02 12:02:11.182856+00');
+INSERT INTO public.django_migrations VALUES (17, 'auth', '0012_alter_user_first_name_max_length', '2027-01-02 12:02:11.203547+00');
+INSERT INTO public.django_migrations VALUES (18, 'django_q', '0001_initial', '2027-01-02 12:02:11.239142+00');
+INSERT INTO public.django_migrations VALUES (19, 'django_q', '0002_auto_20150630_1624', '2027-01-02 12:02:11.247015+00');
+INSERT INTO public.django_migrations VALUES (20, 'django_q', '0003_auto_20150708_1326', '2027-01-02 12:02:11.26802+00');
+INSERT INTO public.django_migrations VALUES (21, 'django_q', '0004_auto_20150710_1043', '2027-01-02 12:02:11.276787+00');
+INSERT INTO public.django_migrations VALUES (22, 'django_q', '0005_auto_20150718_1506', '2027-01-02 12:02:11.289904+00');
+INSERT INTO public.django_migrations VALUES (23, 'django_q', '0006_auto_20150805_1817', '2027-01-02 12:02:11.295924+00');
+INSERT INTO public.django_migrations VALUES (24, 'django_q', '0007_ormq', '2027-01-02 12:02:11.309383+00');
+INSERT INTO public.django_migrations VALUES (25, 'django_q', '0008_auto_20160224_1026', '2027-01-02 12:02:11.318518+00');
+INSERT INTO public.django_migrations VALUES (26, 'django_q', '0009_auto_20171009_0915', '2027-01-02 12:02:11.333802+00');
+INSERT INTO public.django_migrations VALUES (27, 'django_q', '0010_auto_20200610_0856', '2027-01-02 12:02:11.354099+00');
+INSERT INTO public.django_migrations VALUES (28, 'django_q', '0011_auto_20200628_1055', '2027-01-02 12:02:11.36386+00');
+INSERT INTO public.django_migrations VALUES (29, 'django_q', '0012_auto_20200702_1608', '2027-01-02 12:02:11.366966+00');
+INSERT INTO public.django_migrations VALUES (30, 'django_q', '0013_task_attempt_count', '2027-01-02 12:02:11.375226+00');
+INSERT INTO public.django_migrations VALUES (31, 'django_q', '0014_schedule_cluster', '2027-01-02 12:02:11.378323+00');
+INSERT INTO public.django_migrations VALUES (32, 'django_q', '0015_alter_schedule_schedule_type', '2027-01-02 12:02:11.382912+00');
+INSERT INTO public.django_migrations VALUES (33, 'django_q', '0016_schedule_intended_date_kwarg', '2027-01-02 12:02:11.390347+00');
+INSERT INTO public.django_migrations VALUES (34, 'django_q', '0017_task_cluster_alter', '2027-01-02 12:02:11.398224+00');
+INSERT INTO public.django_migrations VALUES (35, 'django_q', '0018_task_success_index', '2027-01-02 12:02:11.409508+00');
+INSERT INTO public.django_migrations VALUES (36, 'django_q', '0019_alter_task_options_alter_ormq_key_alter_ormq_lock_and_more', '2027-01-02 12:02:11.479965+00');
+INSERT INTO public.django_migrations VALUES (37, 'jobs', '0001_initial', '2027-01-02 12:02:11.861682+00');
+INSERT INTO public.django_migrations VALUES (38, 'crawler', '0001_initial', '2027-01-02 12:02:12.183776+00');
+INSERT INTO public.django_migrations VALUES (39, 'quaero', '0001_initial', '2027-01-02 12:02:12.228691+00');
+INSERT INTO public.django_migrations VALUES (40, 'sessions', '0001_initial', '2027-01-02 12:02:12.240661+00');
 
 
 
-INSERT INTO public.django_q_ormq VALUES (15, 'quaero_jobs', 'gAWV5AAAAAAAAAB9lCiMAmlklIwgYmQ1MjFkMmZiNTBlNDFjY2FhODAzYTI5MDczZDc1NzSUjARuYW1llIwWdGV4YXMtZWFybHktZWNoby1laWdodJSMBGZ1bmOUjBdqb2JzLmV4ZWN1dGlvbi5ydW5fc3RlcJSMBGFyZ3OUSwaFlIwGa3dhcmdzlH2UjAdzdGFydGVklIwIZGF0ZXRpbWWUjAhkYXRldGltZZSTlEMKB-sBAgkvKgqbd5RoDIwIdGltZXpvbmWUk5RoDIwJdGltZWRlbHRhlJOUSwBLAEsAh5RSlIWUUpSGlFKUdS4:1xjviA:y_LMChP0SqF8VLfwro353BuPpQD16TnhPU1IqrE7tsQ', NULL);
+INSERT INTO public.django_q_ormq VALUES (13, 'quaero_jobs', 'gAWV7AAAAAAAAAB9lCiMAmlklIwgOTYxM2M3ZjFkN2I3NGFkNWFmY2Y2NDk0NzBmMmI1OWOUjARuYW1llIwecHJpbmNlc3MtenVsdS1tb2NraW5nYmlyZC1wYXBhlIwEZnVuY5SMF2pvYnMuZXhlY3V0aW9uLnJ1bl9zdGVwlIwEYXJnc5RLBoWUjAZrd2FyZ3OUfZSMB3N0YXJ0ZWSUjAhkYXRldGltZZSMCGRhdGV0aW1llJOUQwoH6wECDAIbCHlNlGgMjAh0aW1lem9uZZSTlGgMjAl0aW1lZGVsdGGUk5RLAEsASwCHlFKUhZRSlIaUUpR1Lg:1xjxoZ:gn_ipre3F3eYIO9bgIjM9IiZmzdYC3L0kfUes2nJObM', NULL);
 
 
 
@@ -1199,95 +1200,95 @@ INSERT INTO public.document_search VALUES (1, '''tea'':1', '''about'':6 ''and'':
 
 
 
-INSERT INTO public.jobs_definitionversion VALUES (1, 'id = "source-a7e638c8-5e05-4745-ae90-deeaa5fd79f9"
+INSERT INTO public.jobs_definitionversion VALUES (1, 'id = "source-30d164f2-d033-4dec-bce8-389fb3da0c19"
 name = "news"
 enabled = true
 priority = 50
-start_urls = ["http://127.0.0.1:40207/"]
+start_urls = ["http://127.0.0.1:45867/"]
 scope = "host"
 max_depth = 2
 max_pages = 10000
-', 'source', true, '2027-01-02 09:47:39.547655+00', 'source-a7e638c8-5e05-4745-ae90-deeaa5fd79f9');
+', 'source', true, '2027-01-02 12:02:22.573178+00', 'source-30d164f2-d033-4dec-bce8-389fb3da0c19');
 
 
 
-INSERT INTO public.jobs_host VALUES ('127.0.0.1:40207', '2027-01-02 09:47:37.632065+00', 0, NULL);
+INSERT INTO public.jobs_host VALUES ('127.0.0.1:45867', '2027-01-02 12:02:19.394193+00', 0, NULL);
 
 
 
 
 
 
-INSERT INTO public.jobs_job VALUES (2, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 09:47:36.066993+00', '2027-01-02 09:47:36.163332+00', '2027-01-02 09:47:36.383056+00', false, 0, NULL, 0, 0, '2027-01-02 09:47:36.163332+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{"phase": 6}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:40207/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 1, NULL);
-INSERT INTO public.jobs_job VALUES (1, 'tea', '127.0.0.1:40207', '', '', 'completed', '', 50, 'manual', '2027-01-02 09:47:36.064243+00', '2027-01-02 09:47:36.163332+00', '2027-01-02 09:47:36.387934+00', false, 0, NULL, 0, 0, '2027-01-02 09:47:36.163332+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{}', '{"id": "tea", "name": "127.0.0.1:40207", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:40207/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
-name = "127.0.0.1:40207"
-start_urls = ["http://127.0.0.1:40207/"]
+INSERT INTO public.jobs_job VALUES (2, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 12:02:15.49168+00', '2027-01-02 12:02:15.634686+00', '2027-01-02 12:02:16.351364+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:15.634686+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{"phase": 6}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 1, NULL);
+INSERT INTO public.jobs_job VALUES (1, 'tea', '127.0.0.1:45867', '', '', 'completed', '', 50, 'manual', '2027-01-02 12:02:15.488941+00', '2027-01-02 12:02:15.634686+00', '2027-01-02 12:02:16.361678+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:15.634686+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{}', '{"id": "tea", "name": "127.0.0.1:45867", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
+name = "127.0.0.1:45867"
+start_urls = ["http://127.0.0.1:45867/"]
 tags = ["drinks"]
 rate_limit = "0ms"
-', '["127.0.0.1:40207"]', NULL, NULL);
-INSERT INTO public.jobs_job VALUES (4, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 09:47:37.180521+00', '2027-01-02 09:47:37.283819+00', '2027-01-02 09:47:37.547029+00', false, 0, NULL, 0, 0, '2027-01-02 09:47:37.283819+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{"phase": 6}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:40207/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 3, NULL);
-INSERT INTO public.jobs_job VALUES (3, 'tea', '127.0.0.1:40207', '', '', 'completed', '', 50, 'manual', '2027-01-02 09:47:37.177551+00', '2027-01-02 09:47:37.283819+00', '2027-01-02 09:47:37.551891+00', false, 0, NULL, 0, 0, '2027-01-02 09:47:37.283819+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{}', '{"id": "tea", "name": "127.0.0.1:40207", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:40207/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
-name = "127.0.0.1:40207"
-start_urls = ["http://127.0.0.1:40207/"]
+', '["127.0.0.1:45867"]', NULL, NULL);
+INSERT INTO public.jobs_job VALUES (4, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 12:02:18.010909+00', '2027-01-02 12:02:18.370731+00', '2027-01-02 12:02:19.127801+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:18.370731+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{"phase": 6}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 3, NULL);
+INSERT INTO public.jobs_job VALUES (3, 'tea', '127.0.0.1:45867', '', '', 'completed', '', 50, 'manual', '2027-01-02 12:02:18.004166+00', '2027-01-02 12:02:18.370731+00', '2027-01-02 12:02:19.138629+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:18.370731+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{}', '{"id": "tea", "name": "127.0.0.1:45867", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
+name = "127.0.0.1:45867"
+start_urls = ["http://127.0.0.1:45867/"]
 tags = ["drinks"]
 rate_limit = "0ms"
-', '["127.0.0.1:40207"]', NULL, NULL);
-INSERT INTO public.jobs_job VALUES (5, 'tea-copy-5', '127.0.0.1:40207 (copy)', '', '', 'pending', '', 50, 'copy', '2027-01-02 09:47:41.687797+00', NULL, NULL, false, 0, NULL, 0, 0, NULL, '{}', '{}', '{"id": "tea-copy-5", "name": "tea", "tags": [], "type": "", "steps": [{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '[[steps]]
+', '["127.0.0.1:45867"]', NULL, NULL);
+INSERT INTO public.jobs_job VALUES (5, 'tea-copy-5', '127.0.0.1:45867 (copy)', '', '', 'pending', '', 50, 'copy', '2027-01-02 12:02:25.921988+00', NULL, NULL, false, 0, NULL, 0, 0, NULL, '{}', '{}', '{"id": "tea-copy-5", "name": "tea", "tags": [], "type": "", "steps": [{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '[[steps]]
 action = "reindex"', '[]', NULL, NULL);
-INSERT INTO public.jobs_job VALUES (6, 'tea-copy-5', 'reindex', '', 'reindex', 'pending', '', 50, '', '2027-01-02 09:47:42.687374+00', NULL, NULL, true, 0, NULL, 0, 0, NULL, '{}', '{}', '{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 5, NULL);
+INSERT INTO public.jobs_job VALUES (6, 'tea-copy-5', 'reindex', '', 'reindex', 'pending', '', 50, '', '2027-01-02 12:02:27.546218+00', NULL, NULL, true, 0, NULL, 0, 0, NULL, '{}', '{}', '{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 5, NULL);
 
 
 
 INSERT INTO public.jobs_jobdefinition VALUES ('tea', 'id = "tea"
-name = "127.0.0.1:40207"
-start_urls = ["http://127.0.0.1:40207/"]
+name = "127.0.0.1:45867"
+start_urls = ["http://127.0.0.1:45867/"]
 tags = ["drinks"]
 rate_limit = "0ms"
-', '{"id": "tea", "name": "127.0.0.1:40207", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:40207/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '127.0.0.1:40207', true, false, '', 50, ' crawl web ', NULL, 'command', '["127.0.0.1:40207"]', '', '', '', '2027-01-02 09:47:36.060318+00', '2027-01-02 09:47:37.172251+00');
-INSERT INTO public.jobs_jobdefinition VALUES ('source-a7e638c8-5e05-4745-ae90-deeaa5fd79f9', 'id = "source-a7e638c8-5e05-4745-ae90-deeaa5fd79f9"
+', '{"id": "tea", "name": "127.0.0.1:45867", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '127.0.0.1:45867', true, false, '', 50, ' crawl web ', NULL, 'command', '["127.0.0.1:45867"]', '', '', '', '2027-01-02 12:02:15.484961+00', '2027-01-02 12:02:17.993925+00');
+INSERT INTO public.jobs_jobdefinition VALUES ('source-30d164f2-d033-4dec-bce8-389fb3da0c19', 'id = "source-30d164f2-d033-4dec-bce8-389fb3da0c19"
 name = "news"
 enabled = false
 priority = 50
-start_urls = ["http://127.0.0.1:40207/"]
+start_urls = ["http://127.0.0.1:45867/"]
 scope = "host"
 max_depth = 2
 max_pages = 10000
-', '{"id": "source-a7e638c8-5e05-4745-ae90-deeaa5fd79f9", "name": "news", "tags": [], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "scope": "host", "auth_id": "", "max_depth": 2, "max_pages": 10000, "rate_limit": "1s", "start_urls": ["http://127.0.0.1:40207/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": false, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'news', false, false, '', 50, ' crawl web ', NULL, 'source', '["127.0.0.1:40207"]', '', '', '', '2027-01-02 09:47:38.898914+00', '2027-01-02 09:47:39.550524+00');
+', '{"id": "source-30d164f2-d033-4dec-bce8-389fb3da0c19", "name": "news", "tags": [], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "scope": "host", "auth_id": "", "max_depth": 2, "max_pages": 10000, "rate_limit": "1s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": false, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'news', false, false, '', 50, ' crawl web ', NULL, 'source', '["127.0.0.1:45867"]', '', '', '', '2027-01-02 12:02:21.430651+00', '2027-01-02 12:02:22.577554+00');
 
 
 
-INSERT INTO public.jobs_joblog VALUES (1, 'info', 'Queued (manual)', '2027-01-02 09:47:36.067712+00', 1, 1);
-INSERT INTO public.jobs_joblog VALUES (2, 'info', 'Step crawl started', '2027-01-02 09:47:36.165013+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (3, 'info', 'Stored http://127.0.0.1:40207/', '2027-01-02 09:47:36.28951+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (4, 'info', 'Stored http://127.0.0.1:40207/green', '2027-01-02 09:47:36.320979+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (5, 'info', 'Stored http://127.0.0.1:40207/black', '2027-01-02 09:47:36.321001+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (6, 'info', 'Step crawl completed', '2027-01-02 09:47:36.386072+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (7, 'info', 'Job completed', '2027-01-02 09:47:36.388584+00', 1, 1);
-INSERT INTO public.jobs_joblog VALUES (8, 'info', 'Queued (manual)', '2027-01-02 09:47:37.181436+00', 3, 3);
-INSERT INTO public.jobs_joblog VALUES (9, 'info', 'Step crawl started', '2027-01-02 09:47:37.285527+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (10, 'info', 'Stored http://127.0.0.1:40207/', '2027-01-02 09:47:37.425269+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (11, 'warn', 'http://127.0.0.1:40207/black: HTTP 404 Not Found', '2027-01-02 09:47:37.454086+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (12, 'info', 'Unchanged http://127.0.0.1:40207/green', '2027-01-02 09:47:37.458969+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (13, 'info', 'Step crawl completed', '2027-01-02 09:47:37.55003+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (14, 'info', 'Job completed', '2027-01-02 09:47:37.552575+00', 3, 3);
-INSERT INTO public.jobs_joblog VALUES (15, 'info', 'Queued (copy)', '2027-01-02 09:47:42.688359+00', 5, 5);
+INSERT INTO public.jobs_joblog VALUES (1, 'info', 'Queued (manual)', '2027-01-02 12:02:15.492379+00', 1, 1);
+INSERT INTO public.jobs_joblog VALUES (2, 'info', 'Step crawl started', '2027-01-02 12:02:15.638476+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (3, 'info', 'Stored http://127.0.0.1:45867/', '2027-01-02 12:02:16.079936+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (4, 'info', 'Stored http://127.0.0.1:45867/green', '2027-01-02 12:02:16.174438+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (5, 'info', 'Stored http://127.0.0.1:45867/black', '2027-01-02 12:02:16.174459+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (6, 'info', 'Step crawl completed', '2027-01-02 12:02:16.357904+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (7, 'info', 'Job completed', '2027-01-02 12:02:16.365388+00', 1, 1);
+INSERT INTO public.jobs_joblog VALUES (8, 'info', 'Queued (manual)', '2027-01-02 12:02:18.011707+00', 3, 3);
+INSERT INTO public.jobs_joblog VALUES (9, 'info', 'Step crawl started', '2027-01-02 12:02:18.372521+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (10, 'info', 'Stored http://127.0.0.1:45867/', '2027-01-02 12:02:18.773422+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (11, 'warn', 'http://127.0.0.1:45867/black: HTTP 404 Not Found', '2027-01-02 12:02:18.851207+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (12, 'info', 'Unchanged http://127.0.0.1:45867/green', '2027-01-02 12:02:18.862635+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (13, 'info', 'Step crawl completed', '2027-01-02 12:02:19.134745+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (14, 'info', 'Job completed', '2027-01-02 12:02:19.142079+00', 3, 3);
+INSERT INTO public.jobs_joblog VALUES (15, 'info', 'Queued (copy)', '2027-01-02 12:02:27.547299+00', 5, 5);
 
 
 
-INSERT INTO public.jobs_message VALUES (15, 'step:6', 50, '2027-01-02 09:47:42.695501+00', false, 0, false, '', NULL, '', NULL, false, 6);
+INSERT INTO public.jobs_message VALUES (13, 'step:6', 50, '2027-01-02 12:02:27.555718+00', false, 0, false, '', NULL, '', NULL, false, 6);
 
 
 
-INSERT INTO public.jobs_processedevent VALUES ('4882f2b8-a4c5-49c8-a792-f8dc87b7589a', '2027-01-02 09:47:38.894823+00');
-INSERT INTO public.jobs_processedevent VALUES ('17fc1304-9ff8-471f-b409-0bb2f48d9622', '2027-01-02 09:47:39.484663+00');
+INSERT INTO public.jobs_processedevent VALUES ('c9facdcc-797a-47ec-8027-c5790bebce1a', '2027-01-02 12:02:21.426636+00');
+INSERT INTO public.jobs_processedevent VALUES ('27d38602-e165-411c-9a8c-d2c13a81ff0b', '2027-01-02 12:02:22.41494+00');
 
 
 
-INSERT INTO public.jobs_secret VALUES ('wiki', 'made up', 'http://127.0.0.1:40207', '', '2027-01-02 09:47:40.044298+00', '2027-01-02 09:47:40.044318+00');
+INSERT INTO public.jobs_secret VALUES ('wiki', 'made up', 'http://127.0.0.1:45867', '', '2027-01-02 12:02:23.450523+00', '2027-01-02 12:02:23.450543+00');
 
 
 
-INSERT INTO public.jobs_source VALUES ('a7e638c8-5e05-4745-ae90-deeaa5fd79f9', 'news', 'http://127.0.0.1:40207/', false, 'normal', '0', false, 2, 10000, '[]', '[]', '', '[]', '[]', '{}', '', 'UTC', 3, 60, '{"url": [1798883258890998979, "4882f2b8-a4c5-49c8-a792-f8dc87b7589a"], "name": [1798883258890998979, "4882f2b8-a4c5-49c8-a792-f8dc87b7589a"], "enabled": [1798883259480375369, "17fc1304-9ff8-471f-b409-0bb2f48d9622"]}', true, false, true, false, 0, 0, 0, NULL, NULL, NULL, '2027-01-02 09:47:38.889507+00', '2027-01-02 09:47:39.551808+00', NULL, 'source-a7e638c8-5e05-4745-ae90-deeaa5fd79f9');
+INSERT INTO public.jobs_source VALUES ('30d164f2-d033-4dec-bce8-389fb3da0c19', 'news', 'http://127.0.0.1:45867/', false, 'normal', '0', false, 2, 10000, '[]', '[]', '', '[]', '[]', '{}', '', 'UTC', 3, 60, '{"url": [1798891341422840882, "c9facdcc-797a-47ec-8027-c5790bebce1a"], "name": [1798891341422840882, "c9facdcc-797a-47ec-8027-c5790bebce1a"], "enabled": [1798891342405534632, "27d38602-e165-411c-9a8c-d2c13a81ff0b"]}', true, false, true, false, 0, 0, 0, NULL, NULL, NULL, '2027-01-02 12:02:21.42142+00', '2027-01-02 12:02:22.582018+00', NULL, 'source-30d164f2-d033-4dec-bce8-389fb3da0c19');
 
 
 
@@ -1295,18 +1296,18 @@ INSERT INTO public.jobs_state VALUES ('secret_key', '"1ba63cb09a03d1a2030d3aff05
 
 
 
-INSERT INTO public.quaero_notice VALUES (1, 'msg_081958d4d36743e8b0baa16f90c5c07d', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T09:47:36.396Z", "data": {"id": 1, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:40207", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}, "created_at": "2027-01-02T09:47:36.064Z", "started_at": "2027-01-02T09:47:36.163Z", "finished_at": "2027-01-02T09:47:36.387Z"}}', 'delivered', 1, NULL, '', '2027-01-02 09:47:36.397047+00', 'hook');
-INSERT INTO public.quaero_notice VALUES (2, 'msg_4ec15c3f564e4d9e90e86b3c78e48cb1', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T09:47:36.443Z", "data": {"definition_id": "tea", "added": 3, "changed": 0, "removed": 0, "after": "000000000000-00000000", "cursor": "000000000003-95db0429"}}', 'delivered', 1, NULL, '', '2027-01-02 09:47:36.444132+00', 'hook');
-INSERT INTO public.quaero_notice VALUES (3, 'msg_52a2d098153948c7b4e8974d41b081f7', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T09:47:37.560Z", "data": {"id": 3, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:40207", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}, "created_at": "2027-01-02T09:47:37.177Z", "started_at": "2027-01-02T09:47:37.283Z", "finished_at": "2027-01-02T09:47:37.551Z"}}', 'delivered', 1, NULL, '', '2027-01-02 09:47:37.561017+00', 'hook');
-INSERT INTO public.quaero_notice VALUES (4, 'msg_053717ea22504dedbad191b619e451e9', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T09:47:37.608Z", "data": {"definition_id": "tea", "added": 0, "changed": 1, "removed": 1, "after": "000000000003-95db0429", "cursor": "000000000005-44111825"}}', 'delivered', 1, NULL, '', '2027-01-02 09:47:37.6087+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (1, 'msg_5a827871995742ef9d25d864610549f4', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T12:02:16.386Z", "data": {"id": 1, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:45867", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}, "created_at": "2027-01-02T12:02:15.488Z", "started_at": "2027-01-02T12:02:15.634Z", "finished_at": "2027-01-02T12:02:16.361Z"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:16.386592+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (2, 'msg_5e892d295da9422abf2f012e39011be9', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T12:02:16.497Z", "data": {"definition_id": "tea", "added": 3, "changed": 0, "removed": 0, "after": "000000000000-00000000", "cursor": "000000000003-25cc1561"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:16.49809+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (3, 'msg_c10e0ebe674847d3ae4232dc91708ef3', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T12:02:19.162Z", "data": {"id": 3, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:45867", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}, "created_at": "2027-01-02T12:02:18.004Z", "started_at": "2027-01-02T12:02:18.370Z", "finished_at": "2027-01-02T12:02:19.138Z"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:19.162705+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (4, 'msg_14b9d35256424f0fb2e8b62d4041aa01', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T12:02:19.299Z", "data": {"definition_id": "tea", "added": 0, "changed": 1, "removed": 1, "after": "000000000003-25cc1561", "cursor": "000000000005-34db3a3a"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:19.30293+00', 'hook');
 
 
 
-INSERT INTO public.quaero_token VALUES (1, 'indexer', '4a61cefe408ea51f8b4ea97893a22d83b45b16051f8ab58e0d846ca3f7e0f758', false, '2027-01-02 09:47:40.529864+00');
+INSERT INTO public.quaero_token VALUES (1, 'indexer', 'bb01532b02fb63df4389897c253eb13204a2d457b7e2477bcc1dffa9d5a79976', false, '2027-01-02 12:02:24.150948+00');
 
 
 
-INSERT INTO public.quaero_webhook VALUES ('hook', 'http://127.0.0.1:40207/hook', '["job.completed", "job.failed", "definition.needs_attention", "documents.changed"]', '', false, true, 'whsec_FQCK31UNHE0Tp7qjXlnNWv+bxH2NU2URfT+496k+c9g=', '', NULL, '', '2027-01-02 09:47:35.459992+00', '000000000005-44111825', '{}', 2);
+INSERT INTO public.quaero_webhook VALUES ('hook', 'http://127.0.0.1:45867/hook', '["job.completed", "job.failed", "definition.needs_attention", "documents.changed"]', '', false, true, 'whsec_5XdUQrpg6VCI3UedD1hxEFOE99+Wi/8PWJWEqu+KWQc=', '', NULL, '', '2027-01-02 12:02:14.386394+00', '000000000005-34db3a3a', '{}', 2);
 
 
 
@@ -1370,7 +1371,7 @@ SELECT pg_catalog.setval('public.django_migrations_id_seq', 40, true);
 
 
 
-SELECT pg_catalog.setval('public.django_q_ormq_id_seq', 15, true);
+SELECT pg_catalog.setval('public.django_q_ormq_id_seq', 13, true);
 
 
 

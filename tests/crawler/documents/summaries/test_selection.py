@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from crawler.documents import store
@@ -97,3 +99,13 @@ def test_keywords_are_extracted_again_only_after_a_change(documents, run):
 def test_other_scripts_and_pages_without_prose_have_keywords_and_a_summary(text, keyword):
     assert Prose(text).keywords(1, 3) == [keyword]
     assert keyword in Prose(text).summary().lower()
+
+
+@pytest.mark.parametrize("chained", [False, True])
+def test_a_long_pipeline_passes_its_documents_to_the_end(documents, engine, chained):
+    steps = [{"name": f"s{n}", "action": "scan", "config": {}} for n in range(30)]
+    for earlier, step in pairwise(steps if chained else []):
+        step["config"]["from_step"] = earlier["name"]
+    first, *_, last = engine.run({"steps": steps}).children.order_by("pk")
+
+    assert (last.status, last.progress) == ("completed", first.progress)
