@@ -5,7 +5,8 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 .PHONY: run test lint bench lock bytecode
 
 run: .venv/.run
-	QUAERO_DEFINITIONS_DIR="$(CURDIR)/job_definitions" $(BIN)/quaero serve
+	$(BIN)/python -m quaero.checkout "$(CURDIR)/job_definitions"
+	$(BIN)/quaero serve
 
 # Most tests wait on other processes, so more of them than cores can run at once.
 test: bytecode

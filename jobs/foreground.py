@@ -22,7 +22,7 @@ LINGER = 20  # The most seconds that our own workers stay on after the jobs have
 def run_to_end(command: Command, jobs: list[Job]) -> None:
     """Prints each job when all have stopped. Exits with 1 unless all completed."""
     if control.is_paused():
-        command.say("The queue is paused. Nothing runs until `quaero queue resume`.")
+        command.say(control.why_idle())
     ids = [job.pk for job in jobs]
     ended = _wait(ids)
     for job in ended:

@@ -14,6 +14,7 @@ COMMANDS = {
     "crawl": "Crawl sites from their URLs",
     "run": "Run definitions by id or from files",
     "load_definitions": "Load or check definition files",
+    "definitions": "List, show, disable and delete saved definitions",
     "jobs": "List, inspect and control jobs",
     "queue": "Inspect and control the queue",
     "search": "Search the documents",
@@ -31,7 +32,8 @@ COMMANDS = {
     "backup": "Copy the database, settings and definition files",
 }
 NEED_NOTHING = {"help", "version", "check", "makemigrations"}
-NEED_DATABASE = {"jobs", "queue", "search", "export", "changes", "documents", "places", "backup"}
+NEED_DATABASE = {"definitions", "jobs", "queue", "places", "backup"}
+NEED_DATABASE |= {"search", "export", "changes", "documents"}
 OPTIONS_THAT_NEED_NOTHING = {"-h", "--help", "--check", "--schema"}
 
 
@@ -91,7 +93,8 @@ def _run(arguments: list[str]) -> None:
     try:
         django.setup()
     except (ImproperlyConfigured, ImportError, PermissionError) as error:
-        raise Refused(f"Cannot start: {error}") from None
+        extra = ". PostgreSQL needs the `postgres` extra: pip install '.[postgres]'"
+        raise Refused(f"Cannot start: {error}{extra if 'psycopg' in str(error) else ''}") from None
     if name not in {*get_commands(), *NEED_NOTHING}:
         raise Refused(f"Unknown command {name!r}. `quaero --help` lists them")
     try:

@@ -3,6 +3,8 @@
 import hashlib
 from typing import Any
 
+import tomli
+
 from jobs.definitions import store
 from jobs.definitions.parsing import Parsed, id_from, parse_data
 from jobs.errors import Conflict, Refused
@@ -31,13 +33,17 @@ def describe(urls: list[str], options: dict[str, Any]) -> Parsed:
 
 
 def save(parsed: Parsed, origin: str, *, trusted: bool) -> JobDefinition:
-    """Replaces only a definition that was made the same way."""
+    """Replaces only a definition that was made the same way, and never drops its schedule."""
     existing = JobDefinition.objects.filter(pk=parsed.definition.id).first()
+    if existing and existing.enabled and existing.schedule and not parsed.definition.schedule:
+        timing = {key: existing.spec[key] for key in ("schedule", "timezone")}
+        parsed = parse_data(tomli.loads(parsed.toml) | timing)
     if existing and existing.origin != origin:
         if existing.spec == parsed.definition.as_json():
             return existing
         raise Conflict(
             f"The definition {existing.pk} was made elsewhere ({existing.origin}). "
-            "Run that one, or choose another id"
+            f"Change it in the dashboard, start it with `quaero run {existing.pk}`, "
+            "or give another id for a second copy of the site"
         )
     return store.save(parsed, origin, trusted=trusted)

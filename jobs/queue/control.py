@@ -23,6 +23,13 @@ def resume() -> None:
     bell.work_ready.ring()
 
 
+def why_idle() -> str:
+    """For someone who has just queued a job: why nothing will run it, or ""."""
+    if is_paused():
+        return "The queue is paused. Nothing runs until `quaero queue resume`."
+    return "" if presence.live() else "No workers are running. Start `quaero serve` or `workers`."
+
+
 def stats() -> dict[str, Any]:
     from jobs.queue import dead_letters
 

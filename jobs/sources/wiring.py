@@ -39,7 +39,7 @@ def check_settings() -> None:
 
         consumer.connect()
     except ImportError:
-        raise Refused("REDIS_EVENTS_ENABLED needs the extra: pip install 'quaero[redis]'") from None
+        raise Refused("REDIS_EVENTS_ENABLED needs the extra: pip install '.[redis]'") from None
     except ValueError:
         raise Refused("REDIS_URL must look like redis://localhost:6379/0") from None
 

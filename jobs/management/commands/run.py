@@ -11,6 +11,7 @@ from jobs.commands import Command as BaseCommand
 from jobs.definitions import files, store
 from jobs.errors import Refused
 from jobs.models import Job, JobDefinition
+from jobs.queue import control
 
 
 class Command(BaseCommand):
@@ -36,6 +37,8 @@ class Command(BaseCommand):
         if options["detach"]:
             for job in jobs.values():
                 self.show(job.as_json(), job.summary())
+            if jobs and (reason := control.why_idle()):
+                self.say(reason)
         elif jobs:
             foreground.run_to_end(self, list(jobs.values()))
         if refused:

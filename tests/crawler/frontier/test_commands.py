@@ -83,3 +83,26 @@ def test_a_dry_run_explains_and_stores_nothing(install, site):
     ]
     for table in ("crawler_document", "jobs_job", "jobs_jobdefinition"):
         assert install.query(f"SELECT count(*) FROM {table}") == [(0,)]
+
+
+def test_a_schedule_outlasts_a_plain_crawl_until_it_is_disabled(install, site):
+    crawl = ["crawl", site({"/": page("Home")}).url, "--delay", "0", "--id", "site"]
+    install.run(*crawl, "--schedule", "0 3 * * *")
+    install.run(*crawl, "--max-depth", "1")
+    [listed] = install.json("definitions", "list")
+    assert (listed["schedule"], bool(listed["next_run_at"])) == ("0 3 * * *", True)
+    assert "max_depth = 1" in install.run("definitions", "show", "site").stdout
+
+    assert install.json("definitions", "disable", "site")[0]["next_run_at"] is None
+    install.run(*crawl)
+    assert install.json("definitions", "show", "site")[0]["schedule"] == ""
+
+    install.run("definitions", "delete", "site")
+    assert "No definition has" in install.run("definitions", "enable", "site", status=2).stderr
+    assert len(install.json("export")) == 1
+
+
+def test_queueing_with_no_workers_says_so(install):
+    path = install.define("mine", 'start_urls = "http://127.0.0.1:9/"')
+
+    assert "No workers are running" in install.run("run", path, "--detach").stderr
