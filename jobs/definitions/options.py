@@ -19,6 +19,7 @@ from pydantic import (
     model_validator,
 )
 
+from jobs.definitions import leaks
 from jobs.outbound.urls import clean_url
 from jobs.values import split_commas
 
@@ -60,7 +61,7 @@ class Documented(BaseModel):
 
 
 class Options(Documented):
-    """Honours or reports every key: a likely typo is refused, any other stranger is named."""
+    """Honours or reports every key: a typo or a credential is refused, any other is named."""
 
     model_config = ConfigDict(allow_inf_nan=False, extra="forbid")
 
@@ -78,8 +79,11 @@ class Options(Documented):
         for key in data:
             if key in known:
                 continue
+            leaks.refuse(key, data[key])
             if key not in cls.unsupported and (hint := suggestion(key, list(known))):
                 raise ValueError(f"unknown key {key!r}{hint}")
+            if "password" in known:  # In a table of credentials, any stranger may be one.
+                raise ValueError(f"unknown key {key!r}; the keys here are {', '.join(known)}")
             warn(info, f"{key!r} is not a key that Quaero uses here, and is ignored")
         return {key: value for key, value in data.items() if key in known}
 

@@ -7,6 +7,7 @@ import regex
 from pydantic import Field, field_validator, model_validator
 
 from jobs import actions, cron
+from jobs.definitions import leaks
 from jobs.definitions.options import Options, Word, Words, suggestion
 from jobs.outbound.urls import address_of
 from jobs.values import Duration
@@ -80,6 +81,13 @@ class Definition(Options):
         if not regex.fullmatch(r"\w[\w.-]*", value):
             raise ValueError("use only letters, digits, dots, hyphens and underscores")
         return value
+
+    @field_validator("config")
+    @classmethod
+    def _check_config(cls, values: dict[str, Any]) -> dict[str, Any]:
+        for key, value in values.items():
+            leaks.refuse(key, value)
+        return values
 
     @field_validator("schedule")
     @classmethod

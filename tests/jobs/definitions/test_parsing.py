@@ -138,6 +138,41 @@ def test_a_secret_written_out_is_refused_without_being_repeated():
 
 
 @pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ('auth.token = "hunter2"', "token"),
+        ('auth.magic = "hunter2"', "magic"),
+        ('password = "hunter2"', "password"),
+        ("password = 1234", "password"),
+        ('cookies = "sid=hunter2"', "cookies"),
+        ('cookies = [{name = "sid", value = "hunter2"}]', "cookies.name"),
+        ('apiKey = "hunter2"', "apiKey"),
+        ('proxy = "http://me:hunter2@proxy.example"', "proxy"),
+        ('extra = ["Authorization: Basic hunter2"]', "extra"),
+        ('[headers]\nAuthorization = "Bearer hunter2"', "headers.Authorization"),
+        ('[headers]\nX-Own = "hunter2"', "headers.X-Own"),
+        ('[login]\nuser = "me"\npass = "hunter2"', "login.pass"),
+        ('[config]\nwiki_token = "hunter2"', "wiki_token"),
+    ],
+)
+@pytest.mark.parametrize("head", [URLS, STEP + URLS])
+def test_a_credential_under_any_other_key_is_refused_without_being_repeated(head, text, key):
+    with pytest.raises(Refused, match=f"'{key}'.*bearer") as refusal:
+        parse(head + text, "test")
+
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_what_only_resembles_a_credential_loads():
+    config = config_of(
+        f'{URLS}auth = "{{config.auth}}"\nmax_tokens = 5\nuse_cookies = true\nbypass = "x"\n'
+        '[config]\nproject_key = "ENG"\nauth = {username = "me", password = "{wiki}"}'
+    )
+
+    assert config["auth"]["password"] == "{wiki}"
+
+
+@pytest.mark.parametrize(
     ("text", "lack"),
     [
         ("max_depth = 2", "start_urls"),
