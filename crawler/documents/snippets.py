@@ -1,13 +1,12 @@
 """The passage of a document that best shows why it matched, as data for any interface."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from crawler.documents.syntax import Term
-from crawler.documents.text import HTML_TAG, UNSPACED, fold, plain_text
+from crawler.documents.text import HTML_TAG, UNSPACED, Folded, composed, plain_text
 
 LENGTH = 200
 LEAD = 50
@@ -17,7 +16,7 @@ MOST_READ = 1_000_000
 _LINKED = "\0"
 _MARKUP = re.compile(
     r"\\([!-/:-@\[-`{-~])|^ *(?:`{3,}\w*|#{1,6} |> |[-|: ]{3,}$|\|)| \||`"
-    r"|!?\[(?=(?:[^][\\]|\\.)*\0)|\0|(?<![\w*])\*{1,2}(\w[^*\n\0]*)(?<! )\*{1,2}",
+    r"|!?\[(?=(?:!\[|[^][\\]|\\.)*\0)|\0|(?<![\w*])\*{1,2}(\w[^*\n\0]*)(?<! )\*{1,2}",
     re.MULTILINE,
 )
 _TAG = re.compile(rf"(?<!\\){HTML_TAG}")  # Dropped from table rows alone, as code may hold one.
@@ -35,7 +34,7 @@ class Highlighter:
         self.patterns = [re.compile(_pattern(term)) for term in dict.fromkeys(terms)]
 
     def mark(self, text: str) -> list[Piece]:
-        text = unicodedata.normalize("NFC", text)
+        text = composed(text)
         pieces, done = [], 0
         for start, end, _ in self._matches(text):
             if start >= done:
@@ -44,7 +43,7 @@ class Highlighter:
         return [piece for piece in (*pieces, Piece(text[done:], False)) if piece.text]
 
     def snippet(self, markdown: str) -> list[Piece]:
-        text = unicodedata.normalize("NFC", plain_text(markdown[:MOST_READ], _LINKED))
+        text = composed(plain_text(markdown[:MOST_READ], _LINKED))
         best = self._densest(self._matches(text))
         before = text[max(best - 4 * LEAD, 0) : best]
         window = _readable(before + text[best : best + 4 * LENGTH])
@@ -60,11 +59,11 @@ class Highlighter:
 
     def _matches(self, text: str) -> list[tuple[int, int, int]]:
         """Start, end and the number of the term."""
-        folded = fold(text)
+        folded = Folded(text)
         found = [
-            (*match.span(), number)
+            (*folded.original_span(*match.span()), number)
             for number, pattern in enumerate(self.patterns)
-            for match in islice(pattern.finditer(folded), MOST_MATCHES)
+            for match in islice(pattern.finditer(folded.text), MOST_MATCHES)
         ]
         return sorted(found, key=lambda match: (match[0], -match[1]))
 

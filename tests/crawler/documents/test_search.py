@@ -58,6 +58,22 @@ def test_syntax(query, expected):
         ("Miasto Łódź", "lodz", "Łódź"),
         ("Это МОСКВА", "москва", "МОСКВА"),
         ("Η Αθήνα", "αθηνα", "Αθήνα"),
+        ("هذه اللُّغَة هنا", "اللغة", "اللُّغَة"),
+        ("هذه اللغة هنا", "اللُّغَة", "اللغة"),
+        ("قال أحمد", "احمد", "أحمد"),
+        ("قال محـــمد", "محمد", "محـــمد"),
+        ("אמר שָׁלוֹם לך", "שלום", "שָׁלוֹם"),
+        ("Große Straße hier", "strasse", "Straße"),
+        ("Große Straße hier", "Straße", "Straße"),
+        ("Die STRASSE hier", "Straße", "STRASSE"),
+        ("Das Donau\u00addampf\u00adschiff", "Donaudampfschiff", "Donau\u00addampf\u00adschiff"),
+        ("The ﬁnal oﬃce… staﬀ", "office", "oﬃce"),
+        ("The ﬁnal oﬃce… staﬀ", "staff", "staﬀ"),
+        ("Son œuvre", "oeuvre", "œuvre"),
+        ("In \uff46\uff55\uff4c\uff4c width", "full", "\uff46\uff55\uff4c\uff4c"),
+        ("ﾃﾞｰﾀを使う", "データ", "データ"),
+        ("ภาษาง่ายมาก", "ง่าย", "ง่าย"),
+        pytest.param("Größe ﬁx " * 500 + "fox " + "and " * 500, "fox", "fox", id="far"),
         ("这是全文搜索引擎。", "搜索", "搜索"),
         ("Pythonでデータベースを使う", "データベース", "データベース"),
         ("Pythonでデータベースを使う", "python", "Python"),
@@ -76,6 +92,11 @@ def test_text_is_found_and_highlighted(text, query, shown):
     write("b", "索引搜 other words")
     [hit] = search(query).hits
     assert marked(hit.snippet) == [shown]
+
+
+def test_indic_vowel_signs_are_letters():
+    write("a", "यह किताब है")
+    assert (titles("किताब"), titles("कताब")) == (["a"], [])
 
 
 def test_every_keystroke_of_a_word_finds_it():
@@ -110,6 +131,14 @@ def test_a_snippet_drops_markup_and_keeps_code():
     text = "## Use\n\n*See* [the **fox**](https://example.com/) in `[x*2 for x in a[0]]` \\* 3"
     write("a", text)
     assert search("fox").hits[0].as_json()["brief"] == "Use See the fox in [x*2 for x in a[0]] * 3"
+
+
+def test_a_snippet_drops_the_brackets_of_a_linked_image():
+    write(
+        "a",
+        "A [![fox](https://a.test/f.png)](https://a.test/) [or ![](https://a.test/h)](https://a.test/)",
+    )
+    assert search("fox").hits[0].as_json()["brief"] == "A fox or"
 
 
 def test_a_snippet_drops_the_tags_in_a_table():
