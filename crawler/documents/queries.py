@@ -36,7 +36,7 @@ class Filters:
         if self.definition_id:
             documents = documents.filter(definition_id=storable(self.definition_id))
         if self.source_type:
-            documents = documents.filter(source_type=storable(self.source_type))
+            documents = documents.filter(source_type=storable(self.source_type).lower())
         if self.since:
             documents = documents.filter(changed_at__gte=parse_moment(self.since))
         if self.job_id is not None:

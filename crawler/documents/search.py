@@ -57,6 +57,8 @@ def search(
         filters = replace(filters, source_type=query.source_type)
     within = None if filters == Filters() else filters.current()
     if not query.groups:
+        if query.excluded or query.source_type:
+            raise Refused("Add a word to look for: -word and type: only narrow a search")
         return Results([], 0)
     ids, capped = ranking.rank(query, within)
     page = ids[offset : offset + limit]

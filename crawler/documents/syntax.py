@@ -10,7 +10,9 @@ MAX_LENGTH = 500
 MAX_WORDS = 64
 SHORTEST_PREFIX = 3
 _PART = re.compile(r'([-+]?)(?:["“”]([^"“”]*)(["“”]?)|([^\s"“”]+))')
-_TYPE_FILTER = re.compile(r"(?:document_type|type|source):([\w-]+)", re.ASCII)
+_TYPE_FILTER = re.compile(r"(?:document_type|type|source):([\w-]+)", re.ASCII | re.IGNORECASE)
+_PHRASE = re.compile(r'["“”][^"“”]*["“”]?')
+_GROUP = re.compile(r"(?<!\S)(-|OR\s+)?\(([^()]*)\)(\s+OR(?!\S))?")
 _ENDINGS = ["ing", "ed", "ies", "ion", "ation", "ization", "ize", "ity", "ility", "ive", "ally"]
 _ENDINGS += ["ment", "ness", "able", "ance", "ence"]
 
@@ -52,13 +54,17 @@ def parse(text: str, *, typing: bool = False) -> Query:
     """With `typing`, the last word may be unfinished."""
     if len(text) > MAX_LENGTH:
         raise Refused(f"A query can be at most {MAX_LENGTH} characters long")
+    _check_groups(text)
     query, alternative = Query(), False
     for part in _PART.finditer(text):
         sign, phrase, closed, word = part.groups("")
-        if part[0] == "OR" and query.groups:
-            alternative = True
-        elif found := _TYPE_FILTER.fullmatch(part[0]):
-            query.source_type = found[1]
+        word = word.rstrip(")")
+        if part[0] in ("OR", "AND") and query.groups:
+            alternative = part[0] == "OR"
+        elif found := _TYPE_FILTER.fullmatch(word.lstrip("(")):
+            if sign == "-" or alternative or query.source_type not in ("", found[1].lower()):
+                raise Refused("A query can name one type to keep, as in: fox type:web")
+            query.source_type = found[1].lower()
         elif words := words_of(phrase or word):
             unfinished = word.endswith("*") or (typing and not closed and part.end() == len(text))
             # `--force` is an option's name, not an exclusion.
@@ -72,6 +78,16 @@ def parse(text: str, *, typing: bool = False) -> Query:
     if sum(len(term.words.split()) for term in {*query.terms, *query.excluded}) > MAX_WORDS:
         raise Refused(f"A query can have at most {MAX_WORDS} words")
     return query
+
+
+def _check_groups(text: str) -> None:
+    """OR binds tightest, so parentheses are read as punctuation. That must not mislead."""
+    for before, inside, after in _GROUP.findall(_PHRASE.sub("phrase", text)):
+        words = inside.split()
+        if before == "-" and len(words) > 1:
+            raise Refused("Exclude words one by one, as in: red -fox -hen")
+        if (before or after) and len(words) > 2 * words.count("OR") + 1:
+            raise Refused('OR joins single words or phrases, as in: "red fox" OR hen')
 
 
 def _readings(words: str, unfinished: bool) -> list[Term]:

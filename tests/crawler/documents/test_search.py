@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -34,7 +36,12 @@ def marked(pieces):
         ("wha*", "c"),
         ("wha", ""),
         ("red whale", ""),
-        ("-red", ""),
+        ("(jumps OR whale) red", "a"),
+        ("red (whale OR jum*)", "a"),
+        ('("red hen" OR whale) OR (jumps)', "abc"),
+        ("(fox type:jira)", "b"),
+        ("red AND hen", "b"),
+        ("fox Type:Web", "a"),
         ('"not null"', "c"),
         ("the", "ab"),
         ("--force", "c"),
@@ -190,8 +197,26 @@ PIECES = [*"\"'*-+:()&|!\\%{}^ \0\ud800²\u0301", "OR", "AND", "NEAR", "title:",
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12), st.booleans())
 def test_any_input_is_safe(pieces, typing):
     write("a", "fox 中 " + "".join(pieces).encode(errors="replace").decode())
-    found = search("".join(pieces), typing=typing)
-    assert len(found.hits) == found.total <= 1
+    with suppress(Refused):
+        found = search("".join(pieces), typing=typing)
+        assert len(found.hits) == found.total <= 1
+
+
+@pytest.mark.parametrize(
+    ("query", "hint"),
+    [
+        ("-red", "Add a word"),
+        ("type:web", "Add a word"),
+        ("fox -type:web", "one type"),
+        ("fox type:web OR type:jira", "one type"),
+        ("red -(fox OR hen)", "one by one"),
+        ("(red fox) OR hen", "single words or phrases"),
+        ("hen OR (red fox)", "single words or phrases"),
+    ],
+)
+def test_a_query_that_cannot_mean_what_it_says_gets_a_hint(query, hint):
+    with pytest.raises(Refused, match=hint):
+        search(query)
 
 
 def test_a_huge_query_is_refused():
