@@ -52,10 +52,10 @@ def export_documents(request: HttpRequest, asked: Query[Exporting]) -> Streaming
 @router.delete("/documents/clear-all", response=replies.Message)
 def delete_documents(request: HttpRequest, asked: Query[DocumentFilters]) -> dict[str, Any]:
     """All that match the filters. They stay restorable."""
-    # Elsewhere these are ignored. Here that would turn a slip into deleting everything.
+    # Elsewhere an empty filter is ignored. Here that would turn a slip into deleting everything.
     for name in request.GET:
-        if name not in dict(asked) or not request.GET.get(name, "").strip(" ,"):
-            raise Refused(f"The filter {name!r} is unknown or empty")
+        if not request.GET.get(name, "").strip(" ,"):
+            raise Refused(f"The filter {name!r} is empty")
     count = removals.delete(asked.filters().current())
     return {"documents_affected": count, "message": f"Deleted {count:,} documents"}
 

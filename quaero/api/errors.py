@@ -1,5 +1,9 @@
 """Every failure answers `{"error": "one sentence"}`."""
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -51,6 +55,20 @@ def no_such_route(request: HttpRequest) -> HttpResponse:
     if not TokenOrSession().caller(request):
         return answer(request, AuthenticationError())
     return _reply(404, "No such route. /api/docs lists them; none ends in a slash")
+
+
+def wrong_method_in_json(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Ninja answers this one in plain text, past every exception handler."""
+
+    @wraps(view)
+    def answering(request: HttpRequest, **values: Any) -> HttpResponse:
+        response = view(request, **values)
+        if response.status_code != 405:
+            return response
+        allowed = ", ".join(sorted(response["Allow"].split(", ")))
+        return _reply(405, f"This route takes {allowed}, not {request.method}", {"Allow": allowed})
+
+    return answering
 
 
 def _place(location: tuple[str | int, ...]) -> str:

@@ -1,6 +1,8 @@
 """What every route accepts: bounded bodies and pages, and only text that can be stored."""
 
 import json
+from collections.abc import Callable
+from functools import wraps
 from typing import Annotated, Any, Literal, TypeVar
 
 from django.db.models import QuerySet
@@ -12,6 +14,7 @@ from ninja.parser import Parser
 from pydantic import BeforeValidator
 
 from crawler.documents.queries import Filters
+from jobs.definitions.options import suggestion
 from jobs.errors import Refused
 from jobs.text import storable
 
@@ -83,6 +86,28 @@ def check_request(request: HttpRequest) -> None:
     if "Transfer-Encoding" in request.headers:  # Django would read such a body as empty.
         raise HttpError(411, "Send the body with a Content-Length")
     _check([request.path, *(values for _, values in request.GET.lists())])
+
+
+def only_known_parameters(view: Callable[..., T]) -> Callable[..., T]:
+    """A mistyped filter would otherwise pass for no filter."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, **values: Any) -> T:
+        known = _parameters_of(view) if request.GET else []
+        for name in request.GET:
+            if name not in known:
+                listed = f"; this route takes {', '.join(known) or 'none'}"
+                hint = suggestion(name[:100], known) or listed
+                raise Refused(f"Unknown parameter {name[:100]!r}{hint}")
+        return view(request, **values)
+
+    return checked
+
+
+def _parameters_of(view: Any) -> list[str]:
+    models = view._ninja_operation.models
+    queries = [model for model in models if model.__ninja_param_source__ == "query"]
+    return sorted(name for model in queries for name in model.__ninja_flatten_map__)
 
 
 def toml_of(request: HttpRequest) -> str:

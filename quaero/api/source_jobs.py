@@ -18,6 +18,8 @@ class ManagedJobPage(Page):
     status: str = Field("", description="Comma-separated: pending, running, paused")
     source_id: UUID | None = None
     search: str = Field("", description="Part of the source's name or URL")
+    sort_by: str = Field("", description="Accepted and ignored")
+    sort_order: str = Field("", description="Accepted and ignored")
 
 
 @router.get("/v1/jobs")

@@ -36,6 +36,7 @@ api = NinjaAPI(
     openapi_url=None,
 )
 errors.install(api)
+api.add_decorator(inputs.only_known_parameters)
 
 
 @api.get("/openapi.json", include_in_schema=False)
@@ -54,7 +55,7 @@ for subject in SUBJECTS:
 routes = [r for r in api.urls[0] if isinstance(r, URLPattern) and r.name != "api-root"]
 for route in routes:
     # The API asks for credentials itself, and answers 401 where a page would redirect.
-    login_not_required(route.callback)
+    route.callback = login_not_required(errors.wrong_method_in_json(route.callback))
 
 urlpatterns = [
     path("api/docs", TemplateView.as_view(template_name="api/docs.html"), name="api-docs"),

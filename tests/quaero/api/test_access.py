@@ -95,3 +95,39 @@ def test_a_bad_body_is_refused_with_its_cause(api, body, status, cause):
 def test_a_bad_address_is_refused_in_json(api, path, status):
     response = api.get(path)
     assert (response.status_code, list(response.json())) == (status, ["error"])
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("/api/search?query=fox", "'query'; this route takes content, definition_id"),
+        ("/api/search?q=fox&definition=e", "'definition'; did you mean 'definition_id'?"),
+        ("/api/jobs/1?job_id=2", "'job_id'; this route takes none"),
+    ],
+)
+def test_an_unknown_parameter_is_refused_by_name(api, client, path, message):
+    response = api.get(path)
+    assert (response.status_code, client.get(path).status_code) == (400, 401)
+    assert message in response.json()["error"]
+
+
+def test_every_route_takes_its_documented_parameters_and_no_other(api):
+    for path, methods in api_schema()["paths"].items():
+        for method, operation in methods.items():
+            if "requestBody" not in operation:
+                named = [p["name"] for p in operation["parameters"] if p["in"] == "query"]
+                query = "".join(f"{n}={'d' * (n == 'definition_id')}&" for n in named)
+                address = re.sub(r"\{\w+\}", "1", path)
+                response = api.generic(method, f"{address}?{query}stray=1")
+                assert "'stray'" in response.json()["error"], path
+
+
+def test_parameters_that_other_clients_send_are_accepted(api):
+    for path in ["v1/jobs?sort_by=name&sort_order=asc", "documents?sourceType=web&tags=a"]:
+        assert api.get(f"/api/{path}").status_code == 200
+
+
+def test_a_wrong_method_is_refused_in_json(api):
+    response = api.patch("/api/jobs/1")
+    assert (response.status_code, response["Allow"]) == (405, "DELETE, GET, PUT")
+    assert response.json() == {"error": "This route takes DELETE, GET, PUT, not PATCH"}

@@ -78,7 +78,7 @@ def test_reading_takes_as_many_queries_for_many_rows_as_for_few(api):
         counts = {}
         for path in [path for path, methods in SCHEMA["paths"].items() if "get" in methods]:
             address = re.sub(r"\{(\w+)\}", lambda name: str(known.get(name[1], 1)), path)
-            for query in ["q=fox", "grouped=true"]:
+            for query in ["", "q=fox", "grouped=true"]:
                 with CaptureQueriesContext(connection) as queries:
                     api.get(f"{address}?{query}").getvalue()
                 counts[path, query] = len(queries)
