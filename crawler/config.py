@@ -7,10 +7,13 @@ import regex
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
 
 from crawler.extract import check_selector
-from jobs.definitions.options import OneOrMany, Options, Url, Words, warn
+from jobs.definitions.options import CommaSeparated, OneOrMany, Options, Url, Words, one_url, warn
 from jobs.outbound.credentials import Credentials
-from jobs.outbound.urls import clean_url, host_of
+from jobs.outbound.urls import host_of
 from jobs.values import Duration
+
+# Escapes, classes and counts, where a comma is part of the regex.
+_REGEX_SYNTAX = r"\\.|\[[^][]*\]|\{[\d,]*\}"
 
 
 def _check_pattern(pattern: str) -> str:
@@ -18,7 +21,22 @@ def _check_pattern(pattern: str) -> str:
         regex.compile(pattern)
     except regex.error as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    # No URL holds a space or a line break, so this could match nothing.
+    if "(?x" not in pattern and regex.search(r",\s|\n", regex.sub(_REGEX_SYNTAX, "_", pattern)):
+        raise ValueError(f"{pattern!r} looks like several patterns; give each by itself")
     return pattern
+
+
+def _check_lone_pattern(value: Any) -> Any:
+    if isinstance(value, str) and "," in regex.sub(_REGEX_SYNTAX, "_", value):
+        raise ValueError('a comma here is ambiguous; write a list, like ["/a", "/b"] or ["/a,b"]')
+    return value
+
+
+def _check_secret_name(name: str) -> str:
+    if not regex.fullmatch(r"[A-Za-z0-9_-]{0,100}", name):
+        raise ValueError('give the name of a secret, without braces, like "wiki_cookies"')
+    return name
 
 
 def _check_selector(selector: str) -> str:
@@ -28,7 +46,7 @@ def _check_selector(selector: str) -> str:
 
 
 def _clean_host(text: str) -> str:
-    return host_of(clean_url(text if "://" in text else f"https://{text}"))
+    return host_of(one_url(text if "://" in text else f"https://{text}"))
 
 
 def _read_milliseconds(value: Any, info: ValidationInfo) -> Any:
@@ -42,7 +60,10 @@ def _read_milliseconds(value: Any, info: ValidationInfo) -> Any:
 
 
 Pattern = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_check_pattern)]
-Patterns = Annotated[list[Pattern], OneOrMany, Field(max_length=200)]
+Patterns = Annotated[
+    list[Pattern], OneOrMany, Field(max_length=200), BeforeValidator(_check_lone_pattern)
+]
+SecretName = Annotated[str, AfterValidator(_check_secret_name)]
 Selector = Annotated[str, AfterValidator(_check_selector)]
 Urls = Annotated[list[Url], OneOrMany, Field(max_length=5000)]
 Pause = Annotated[
@@ -62,7 +83,7 @@ class CrawlConfig(Options):
     """Where to begin when there are no `start_urls`."""
     scope: Literal["folder", "host"] | None = None
     """The start URLs' folders, or their whole hosts. With `include_patterns`, hosts by default."""
-    allowed_hosts: Annotated[list[Annotated[str, AfterValidator(_clean_host)]], OneOrMany] = []
+    allowed_hosts: Annotated[list[Annotated[str, AfterValidator(_clean_host)]], CommaSeparated] = []
     """Other hosts that links may lead to."""
     include_patterns: Patterns = []
     """Regexes searched in the whole URL. If there are any, one must match."""
@@ -105,9 +126,9 @@ class CrawlConfig(Options):
     """Keep pages that are gone searchable, marked as gone."""
 
     auth: Credentials | None = None
-    auth_id: str = Field("", pattern=r"^[A-Za-z0-9_-]{0,100}$")
+    auth_id: SecretName = ""
     """The name of a secret that holds cookies."""
-    authentication: str = Field("", pattern=r"^[A-Za-z0-9_-]{0,100}$")
+    authentication: SecretName = ""
     """Another spelling of `auth_id`."""
 
     @property

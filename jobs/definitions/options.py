@@ -3,6 +3,7 @@
 import ast
 import difflib
 import inspect
+import re
 import textwrap
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar
@@ -24,6 +25,8 @@ from jobs.outbound.urls import clean_url
 from jobs.values import split_commas
 
 MAX_KEYS = 200
+# "%20" is a space in a URL that was cleaned on its way here.
+_SECOND_URL = re.compile(r"(?i)(?:[,;\s]|%20)https?://|,\s+[\w-]+(?:\.[\w-]+)+/")
 
 
 def warn(info: ValidationInfo, message: str) -> None:
@@ -111,8 +114,17 @@ def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def one_url(text: str) -> str:
+    if _SECOND_URL.search(text.strip()):
+        raise ValueError(
+            'this looks like several URLs; give each by itself, as in ["https://a.example/", '
+            '"https://b.example/"]. If it is one, write the ":" of the URL inside it as %3A'
+        )
+    return clean_url(text)
+
+
 OneOrMany = _OrString(_one_or_many)
 CommaSeparated = _OrString(split_commas)
-Url = Annotated[str, AfterValidator(clean_url)]
+Url = Annotated[str, AfterValidator(one_url)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 Words = Annotated[list[Word], Field(max_length=100), CommaSeparated]

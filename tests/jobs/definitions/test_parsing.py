@@ -72,6 +72,16 @@ def test_the_id_comes_from_the_name_of_the_file(name, expected):
         (f"{URLS}max_depth =\u00a02", "(at line 2, column 12): found a no-break space"),
         (f'{URLS}max_pages = "many"', "max_pages: Input should be a valid integer"),
         (f'{URLS}include_patterns = ["("]', "include_patterns[0]: '(' is not a regular expression"),
+        (f'{URLS}exclude_patterns = "/a.html, /b.html"', "exclude_patterns: a comma here is"),
+        (f'{URLS}include_patterns = "/a,/b"', "write a list"),
+        (f'{URLS}exclude_patterns = ["/a, /b"]', "looks like several patterns"),
+        (f'{URLS}exclude_patterns = "/a\\n/b"', "looks like several patterns"),
+        ('start_urls = "https://a.test/x, https://a.test/y"', "start_urls[0]: this looks like"),
+        ('start_urls = ["https://a.test/x,https://a.test/y"]', "several URLs"),
+        ('start_urls = "https://a.test/x\\nhttps://a.test/y"', "several URLs"),
+        ('start_urls = "https://a.test/x,%20https://a.test/y"', "several URLs"),
+        ('start_urls = "a.test/x, b.test/y"', "several URLs"),
+        (f'{URLS}auth_id = "{{wiki}}"', "auth_id: give the name of a secret, without braces"),
         (f'{URLS}schedule = "0 0 31 2 *"', "schedule: '0 0 31 2 *' can never run"),
         (f"{URLS}timeout = 30", "timeout: 30 is not a duration"),
         (f'{URLS}id = "../x"', "id: use only letters"),
@@ -122,6 +132,18 @@ def test_config_values_keep_their_type_and_regexes_their_braces():
 
     assert (config["start_urls"], config["max_depth"]) == (["https://example.com/"], 3)
     assert config["include_patterns"] == ["\\d{2}", "guide"]
+
+
+def test_a_comma_with_one_meaning_is_understood():
+    url = "https://a.test/web/1,2/https://b.test/Paris,%20Texas?next=https://c.test/"
+    config = config_of(
+        f'start_urls = "{url}"\nallowed_hosts = "b.test, c.test"\n'
+        "include_patterns = '/\\d{2,4}/[^, ]+'\nexclude_patterns = ['/a,b']"
+    )
+
+    assert (config["start_urls"], config["allowed_hosts"]) == ([url], ["b.test", "c.test"])
+    assert config["include_patterns"] == ["/\\d{2,4}/[^, ]+"]
+    assert config["exclude_patterns"] == ["/a,b"]
 
 
 def test_keys_at_the_top_reach_the_steps_that_use_them():
