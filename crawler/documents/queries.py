@@ -1,6 +1,7 @@
 """Finding documents, for every interface."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -12,9 +13,11 @@ from django.db.models.expressions import RawSQL
 from crawler.frontier import record
 from crawler.models import Change, Document, Outcome
 from crawler.models.documents import DocumentQuerySet
+from crawler.policy.identity import identity
 from jobs import db
 from jobs.errors import NotFound, Refused
 from jobs.models import Job
+from jobs.outbound.urls import clean_url
 from jobs.text import number, storable
 from jobs.values import parse_duration
 
@@ -77,10 +80,14 @@ def get_document(document_id: int | str) -> Document:
 
 
 def look_up(id_or_url: str, definition_id: str = "") -> Document:
-    if "://" not in id_or_url:
+    """A URL may be spelled in any way that a crawl takes for the same page."""
+    if "." not in id_or_url and "://" not in id_or_url:
         return get_document(id_or_url)
     documents = Filters(definition_id).apply(Document.objects.with_content())
     found = list(documents.filter(url=storable(id_or_url))[:2])
+    if not found:
+        with suppress(ValueError):
+            found = list(documents.filter(url=identity(clean_url(storable(id_or_url))))[:2])
     if not found:
         raise NotFound(f"No document has the URL {id_or_url}")
     if len(found) > 1:

@@ -76,6 +76,22 @@ def test_documents_are_shown_compared_deleted_and_restored(run):
     assert len(rows(run("documents", "list", "--json"))) == 2
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://example.com/Größe.html",
+        "https://example.com/Gr%c3%b6%c3%9fe.html#Species",
+        "HTTPS://Example.com:443/Größe.html?utm_source=mail",
+        "example.com/Größe.html",
+    ],
+)
+def test_a_document_is_found_by_any_spelling_of_its_url(run, url):
+    write("Gr%C3%B6%C3%9Fe.html", "one")
+    assert run("documents", "show", url).out == "one\n"
+    with pytest.raises(Refused, match="No document has the URL"):
+        run("documents", "show", url.replace(":", ":x").replace("html", "htm"))
+
+
 @pytest.mark.parametrize(("verb", "left"), [("confirm", 0), ("dismiss", 1)])
 def test_held_removals_are_settled(run, verb, left):
     removals.apply({write("a", "one").pk: "HTTP 404"}, None, hold=True, keep=False)
