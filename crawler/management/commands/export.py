@@ -11,6 +11,8 @@ from crawler.management import filters
 from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
 
+ENDINGS = {"": "jsonl", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".zip": "zip"}
+
 
 class Command(BaseCommand):
     help = "Exports the current documents, and reports the cursor to follow `changes` from."
@@ -18,14 +20,17 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         filters.add_arguments(parser)
         formats = ["jsonl", "markdown", "csv", "zip"]
-        parser.add_argument("--format", choices=formats, default="jsonl")
+        parser.add_argument("--format", choices=formats, help="default: by --output, or jsonl")
         parser.add_argument("--output", type=Path, metavar="PATH", help="for markdown, a folder")
         parser.add_argument("--chunks", action="store_true", help="sections for retrieval")
         about = f"the most characters in a chunk; default: {chunking.DEFAULT_SIZE}"
         parser.add_argument("--chunk-size", type=int, metavar="N", help=about)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        chosen, format, output = filters.read(options), options["format"], options["output"]
+        chosen, output = filters.read(options), options["output"]
+        format = options["format"] or ENDINGS.get(output.suffix.lower() if output else "")
+        if format is None:
+            raise Refused(f"Give --format, or end {output.name} in .jsonl, .csv or .zip")
         size = options["chunk_size"]
         if size is None and options["chunks"]:
             size = chunking.DEFAULT_SIZE

@@ -50,6 +50,17 @@ def test_changes_go_on_from_the_cursor_of_an_export(run, tmp_path):
     assert len(run("changes").out.splitlines()) == 2
 
 
+def test_the_ending_of_the_output_picks_the_format(run, tmp_path):
+    write("a", "one")
+    for name, start in [("a.CSV", b"id,"), ("a.zip", b"PK"), ("a.jsonl", b"{"), ("a", b"{")]:
+        run("export", "--output", tmp_path / name)
+        assert (tmp_path / name).read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(start)
+    run("export", "--format", "jsonl", "--output", tmp_path / "b.csv")
+    assert (tmp_path / "b.csv").read_text().startswith("{")
+    with pytest.raises(Refused, match="Give --format"):
+        run("export", "--output", tmp_path / "a.xlsx")
+
+
 def test_export_names_a_place_that_it_cannot_write(run, tmp_path):
     with pytest.raises(Refused, match=r"Cannot write to .*nowhere"):
         run("export", "--output", tmp_path / "nowhere" / "out.jsonl")
