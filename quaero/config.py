@@ -25,6 +25,10 @@ def _also(*variables: str, default: Any = "") -> Any:
     return Field(default, validation_alias=AliasChoices(*variables))
 
 
+def _is_http_url(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://")) and URL.can_parse(url)
+
+
 class Queue(BaseModel, extra="forbid"):
     concurrency: int = Field(5, ge=1, le=64)
     poll_interval: Duration = Field(timedelta(seconds=1), gt=timedelta(0))
@@ -57,7 +61,7 @@ class Config(BaseSettings):
 
     database_url: str = Field("", repr=False)
     secret_key: str = Field("", repr=False)
-    public_url: str = Field("", pattern=r"^(https?://[^/\s]+/?)?$")
+    public_url: str = ""
     definitions_dir: Path = Path("job_definitions")
     private_networks: CommaList = []
     apps: CommaList = []
@@ -80,7 +84,17 @@ class Config(BaseSettings):
     @field_validator("public_url")
     @classmethod
     def _origin_alone(cls, url: str) -> str:
+        if url and not (_is_http_url(url) and URL(url).pathname == "/"):
+            raise ValueError('write it like "https://example.com:9000", with no path')
         return URL(url).origin if url else ""
+
+    @field_validator("proxy")
+    @classmethod
+    def _check_proxy(cls, proxy: str) -> str:
+        url = proxy if "://" in proxy else f"http://{proxy}"
+        if proxy and not _is_http_url(url):
+            raise ValueError('write it like "http://proxy.example:3128", with a port up to 65535')
+        return proxy
 
     @field_validator("definitions_dir")
     @classmethod
@@ -121,6 +135,21 @@ def load() -> Config:
     try:
         return Config(**(tomli.loads(path.read_text("utf-8-sig")) if path.is_file() else {}))
     except ValidationError as error:
-        raise Refused(f"Bad setting in {path} or the environment: {describe(error)}") from None
+        raise Refused(f"Bad setting in {path} or the environment: {_explain(error)}") from None
     except (OSError, ValueError) as error:
         raise Refused(f"Cannot read {path}: {error}") from None
+
+
+def _explain(error: ValidationError) -> str:
+    from jobs.definitions.options import suggestion
+
+    known = list(Config.model_fields)
+    for table, field in Config.model_fields.items():
+        known += [f"{table}.{key}" for key in getattr(field.annotation, "model_fields", ())]
+    for problem in error.errors():
+        if problem["type"] == "extra_forbidden":
+            key = ".".join(map(str, problem["loc"]))
+            misplaced = [name for name in known if name.split(".")[-1] == problem["loc"][-1]]
+            hint = f"; did you mean {misplaced[0]!r}?" if misplaced else suggestion(key, known)
+            return f"unknown key {key!r}{hint}"
+    return describe(error)
