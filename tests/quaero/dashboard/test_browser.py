@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from jobs import lifecycle, logs
 from jobs.definitions import store
+from jobs.definitions.parsing import parse_data
 from jobs.models import Job
 from tests.support.browser import assert_accessible
 from tests.support.documents import write
@@ -161,3 +162,16 @@ def test_every_screen_is_accessible_and_fits(tab, engine, manual, scheme, width)
     click(tab, "Sign out" if width < 800 else "Sign out admin")
     tab.wait_for_url("**/signin")
     assert_accessible(tab)
+
+
+def test_a_phone_shows_the_whole_name_of_a_definition(tab):
+    name = "docs.example.com:8443/manual/installation/index.html"
+    parsed = parse_data({"id": "a", "name": name, "start_urls": ["http://127.0.0.1:9/"]})
+    lifecycle.start(store.save(parsed, "api", trusted=False))
+    tab.set_viewport_size({"width": 375, "height": 800})
+
+    for path in ("/definitions/", "/jobs/"):
+        tab.goto(path)
+        link = tab.get_by_role("link", name=name)
+        assert link.evaluate("a => a.scrollWidth <= a.clientWidth"), path
+        assert link.evaluate("a => a.scrollHeight <= a.clientHeight"), path
