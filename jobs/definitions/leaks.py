@@ -27,8 +27,8 @@ def refuse(key: str, value: Any, *, inside: bool = False) -> None:
             refuse(key, item, inside=inside)
     elif _is_written_out(value) and (inside or _KEY.search(key) or _VALUE.match(str(value))):
         raise ValueError(
-            f"{key[:200]!r} looks like a credential, and anyone who may view a definition would "
-            'see it. Store it with `quaero secrets set NAME`, and write "{NAME}" as `api_key`, or '
+            f"{key[:200]!r} is not a key that may hold a credential, as viewers would see its "
+            'value. Store it with `quaero secrets set NAME`, and write "{NAME}" as `api_key`, or '
             "as `bearer`, `password`, `cookies` or one of `headers` in the `auth` table"
         )
 
