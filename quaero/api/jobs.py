@@ -11,7 +11,7 @@ from crawler.documents import diffs
 from crawler.documents import queries as documents
 from crawler.frontier import record, starting
 from jobs import lifecycle, queries
-from jobs.definitions.options import OneOrMany
+from jobs.definitions.options import OneOrMany, Url
 from jobs.models import Job, JobDefinition
 from jobs.queries import get_job
 from quaero.api import document_json, job_json, replies
@@ -59,7 +59,7 @@ class JobList(Page):
 class NewCrawl(BaseModel, extra="allow"):
     """Also takes every other key of a flat crawl definition, such as `max_depth` or `id`."""
 
-    start_urls: Annotated[list[str], OneOrMany] = Field(examples=[["https://docs.example.com/"]])
+    start_urls: Annotated[list[Url], OneOrMany] = Field(examples=[["https://docs.example.com/"]])
 
 
 class Naming(Schema):

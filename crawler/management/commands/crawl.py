@@ -42,7 +42,8 @@ class Command(BaseCommand):
             if not 0 <= delay <= 3600:
                 raise Refused("--delay is a number of seconds, from 0 to 3600")
             keys["rate_limit"] = f"{math.ceil(round(delay * 1000, 6))}ms"
-        parsed = starting.describe(options["urls"], keys)
+        urls = [line for text in options["urls"] for line in text.splitlines() if line.strip()]
+        parsed = starting.describe(urls, keys)
         if options["dry_run"]:
             self.preview(parsed)
             return

@@ -7,6 +7,7 @@ from crawler.documents import removals
 from jobs.errors import Refused
 from jobs.models import Job
 from tests.support.documents import write
+from tests.support.sites import page
 
 pytestmark = pytest.mark.django_db
 
@@ -110,3 +111,10 @@ def test_held_removals_are_settled(run, verb, left):
     run("documents", verb, "--definition", "docs")
     assert run("documents", "held").out == ""
     assert len(rows(run("documents", "list", "--json"))) == left
+
+
+def test_crawl_takes_urls_one_a_line(run, site):
+    server = site({"/a": page("A"), "/b": page("B")})
+    urls = [f"{server.url}/a", f"{server.url}/b"]
+    found = rows(run("crawl", "\n".join(urls), "--delay", 0, "--dry-run", "--json"))
+    assert sorted(row["url"] for row in found) == urls

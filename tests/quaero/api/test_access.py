@@ -63,6 +63,7 @@ def test_the_token_command(install):
         ("{", 400, "Cannot parse"),
         ("[]", 400, "body"),
         ("{}", 400, "start_urls"),
+        ('{"start_urls": "http://127.0.0.1:9/a\\nhttp://127.0.0.1:9/b"}', 400, "several URLs"),
         ('{"start_urls": ["\\u0000"]}', 400, "NUL"),
         ('{"start_urls": ["\\ud800"]}', 400, "surrogate"),
         ('{"max_depth": NaN}', 400, "NaN"),
