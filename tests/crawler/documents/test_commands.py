@@ -7,6 +7,7 @@ from crawler.documents import removals
 from jobs.errors import Refused
 from jobs.models import Job
 from tests.support.documents import write
+from tests.support.sites import page
 
 pytestmark = pytest.mark.django_db
 
@@ -50,6 +51,17 @@ def test_changes_go_on_from_the_cursor_of_an_export(run, tmp_path):
     assert len(run("changes").out.splitlines()) == 2
 
 
+def test_the_ending_of_the_output_picks_the_format(run, tmp_path):
+    write("a", "one")
+    for name, start in [("a.CSV", b"id,"), ("a.zip", b"PK"), ("a.jsonl", b"{"), ("a", b"{")]:
+        run("export", "--output", tmp_path / name)
+        assert (tmp_path / name).read_bytes().removeprefix(b"\xef\xbb\xbf").startswith(start)
+    run("export", "--format", "jsonl", "--output", tmp_path / "b.csv")
+    assert (tmp_path / "b.csv").read_text().startswith("{")
+    with pytest.raises(Refused, match="Give --format"):
+        run("export", "--output", tmp_path / "a.xlsx")
+
+
 def test_export_names_a_place_that_it_cannot_write(run, tmp_path):
     with pytest.raises(Refused, match=r"Cannot write to .*nowhere"):
         run("export", "--output", tmp_path / "nowhere" / "out.jsonl")
@@ -76,6 +88,22 @@ def test_documents_are_shown_compared_deleted_and_restored(run):
     assert len(rows(run("documents", "list", "--json"))) == 2
 
 
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://example.com/Größe.html",
+        "https://example.com/Gr%c3%b6%c3%9fe.html#Species",
+        "HTTPS://Example.com:443/Größe.html?utm_source=mail",
+        "example.com/Größe.html",
+    ],
+)
+def test_a_document_is_found_by_any_spelling_of_its_url(run, url):
+    write("Gr%C3%B6%C3%9Fe.html", "one")
+    assert run("documents", "show", url).out == "one\n"
+    with pytest.raises(Refused, match="No document has the URL"):
+        run("documents", "show", url.replace(":", ":x").replace("html", "htm"))
+
+
 @pytest.mark.parametrize(("verb", "left"), [("confirm", 0), ("dismiss", 1)])
 def test_held_removals_are_settled(run, verb, left):
     removals.apply({write("a", "one").pk: "HTTP 404"}, None, hold=True, keep=False)
@@ -83,3 +111,10 @@ def test_held_removals_are_settled(run, verb, left):
     run("documents", verb, "--definition", "docs")
     assert run("documents", "held").out == ""
     assert len(rows(run("documents", "list", "--json"))) == left
+
+
+def test_crawl_takes_urls_one_a_line(run, site):
+    server = site({"/a": page("A"), "/b": page("B")})
+    urls = [f"{server.url}/a", f"{server.url}/b"]
+    found = rows(run("crawl", "\n".join(urls), "--delay", 0, "--dry-run", "--json"))
+    assert sorted(row["url"] for row in found) == urls

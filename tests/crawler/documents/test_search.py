@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -34,7 +36,12 @@ def marked(pieces):
         ("wha*", "c"),
         ("wha", ""),
         ("red whale", ""),
-        ("-red", ""),
+        ("(jumps OR whale) red", "a"),
+        ("red (whale OR jum*)", "a"),
+        ('("red hen" OR whale) OR (jumps)', "abc"),
+        ("(fox type:jira)", "b"),
+        ("red AND hen", "b"),
+        ("fox Type:Web", "a"),
         ('"not null"', "c"),
         ("the", "ab"),
         ("--force", "c"),
@@ -58,6 +65,22 @@ def test_syntax(query, expected):
         ("Miasto Łódź", "lodz", "Łódź"),
         ("Это МОСКВА", "москва", "МОСКВА"),
         ("Η Αθήνα", "αθηνα", "Αθήνα"),
+        ("هذه اللُّغَة هنا", "اللغة", "اللُّغَة"),
+        ("هذه اللغة هنا", "اللُّغَة", "اللغة"),
+        ("قال أحمد", "احمد", "أحمد"),
+        ("قال محـــمد", "محمد", "محـــمد"),
+        ("אמר שָׁלוֹם לך", "שלום", "שָׁלוֹם"),
+        ("Große Straße hier", "strasse", "Straße"),
+        ("Große Straße hier", "Straße", "Straße"),
+        ("Die STRASSE hier", "Straße", "STRASSE"),
+        ("Das Donau\u00addampf\u00adschiff", "Donaudampfschiff", "Donau\u00addampf\u00adschiff"),
+        ("The ﬁnal oﬃce… staﬀ", "office", "oﬃce"),
+        ("The ﬁnal oﬃce… staﬀ", "staff", "staﬀ"),
+        ("Son œuvre", "oeuvre", "œuvre"),
+        ("In \uff46\uff55\uff4c\uff4c width", "full", "\uff46\uff55\uff4c\uff4c"),
+        ("ﾃﾞｰﾀを使う", "データ", "データ"),
+        ("ภาษาง่ายมาก", "ง่าย", "ง่าย"),
+        pytest.param("Größe ﬁx " * 500 + "fox " + "and " * 500, "fox", "fox", id="far"),
         ("这是全文搜索引擎。", "搜索", "搜索"),
         ("Pythonでデータベースを使う", "データベース", "データベース"),
         ("Pythonでデータベースを使う", "python", "Python"),
@@ -76,6 +99,11 @@ def test_text_is_found_and_highlighted(text, query, shown):
     write("b", "索引搜 other words")
     [hit] = search(query).hits
     assert marked(hit.snippet) == [shown]
+
+
+def test_indic_vowel_signs_are_letters():
+    write("a", "यह किताब है")
+    assert (titles("किताब"), titles("कताब")) == (["a"], [])
 
 
 def test_every_keystroke_of_a_word_finds_it():
@@ -110,6 +138,14 @@ def test_a_snippet_drops_markup_and_keeps_code():
     text = "## Use\n\n*See* [the **fox**](https://example.com/) in `[x*2 for x in a[0]]` \\* 3"
     write("a", text)
     assert search("fox").hits[0].as_json()["brief"] == "Use See the fox in [x*2 for x in a[0]] * 3"
+
+
+def test_a_snippet_drops_the_brackets_of_a_linked_image():
+    write(
+        "a",
+        "A [![fox](https://a.test/f.png)](https://a.test/) [or ![](https://a.test/h)](https://a.test/)",
+    )
+    assert search("fox").hits[0].as_json()["brief"] == "A fox or"
 
 
 def test_a_snippet_drops_the_tags_in_a_table():
@@ -161,8 +197,26 @@ PIECES = [*"\"'*-+:()&|!\\%{}^ \0\ud800²\u0301", "OR", "AND", "NEAR", "title:",
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12), st.booleans())
 def test_any_input_is_safe(pieces, typing):
     write("a", "fox 中 " + "".join(pieces).encode(errors="replace").decode())
-    found = search("".join(pieces), typing=typing)
-    assert len(found.hits) == found.total <= 1
+    with suppress(Refused):
+        found = search("".join(pieces), typing=typing)
+        assert len(found.hits) == found.total <= 1
+
+
+@pytest.mark.parametrize(
+    ("query", "hint"),
+    [
+        ("-red", "Add a word"),
+        ("type:web", "Add a word"),
+        ("fox -type:web", "one type"),
+        ("fox type:web OR type:jira", "one type"),
+        ("red -(fox OR hen)", "one by one"),
+        ("(red fox) OR hen", "single words or phrases"),
+        ("hen OR (red fox)", "single words or phrases"),
+    ],
+)
+def test_a_query_that_cannot_mean_what_it_says_gets_a_hint(query, hint):
+    with pytest.raises(Refused, match=hint):
+        search(query)
 
 
 def test_a_huge_query_is_refused():

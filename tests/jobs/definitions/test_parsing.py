@@ -72,6 +72,16 @@ def test_the_id_comes_from_the_name_of_the_file(name, expected):
         (f"{URLS}max_depth =\u00a02", "(at line 2, column 12): found a no-break space"),
         (f'{URLS}max_pages = "many"', "max_pages: Input should be a valid integer"),
         (f'{URLS}include_patterns = ["("]', "include_patterns[0]: '(' is not a regular expression"),
+        (f'{URLS}exclude_patterns = "/a.html, /b.html"', "exclude_patterns: a comma here is"),
+        (f'{URLS}include_patterns = "/a,/b"', "write a list"),
+        (f'{URLS}exclude_patterns = ["/a, /b"]', "looks like several patterns"),
+        (f'{URLS}exclude_patterns = "/a\\n/b"', "looks like several patterns"),
+        ('start_urls = "https://a.test/x, https://a.test/y"', "start_urls[0]: this looks like"),
+        ('start_urls = ["https://a.test/x,https://a.test/y"]', "several URLs"),
+        ('start_urls = "https://a.test/x\\nhttps://a.test/y"', "several URLs"),
+        ('start_urls = "https://a.test/x,%20https://a.test/y"', "several URLs"),
+        ('start_urls = "a.test/x, b.test/y"', "several URLs"),
+        (f'{URLS}auth_id = "{{wiki}}"', "auth_id: give the name of a secret, without braces"),
         (f'{URLS}schedule = "0 0 31 2 *"', "schedule: '0 0 31 2 *' can never run"),
         (f"{URLS}timeout = 30", "timeout: 30 is not a duration"),
         (f'{URLS}id = "../x"', "id: use only letters"),
@@ -124,6 +134,18 @@ def test_config_values_keep_their_type_and_regexes_their_braces():
     assert config["include_patterns"] == ["\\d{2}", "guide"]
 
 
+def test_a_comma_with_one_meaning_is_understood():
+    url = "https://a.test/web/1,2/https://b.test/Paris,%20Texas?next=https://c.test/"
+    config = config_of(
+        f'start_urls = "{url}"\nallowed_hosts = "b.test, c.test"\n'
+        "include_patterns = '/\\d{2,4}/[^, ]+'\nexclude_patterns = ['/a,b']"
+    )
+
+    assert (config["start_urls"], config["allowed_hosts"]) == ([url], ["b.test", "c.test"])
+    assert config["include_patterns"] == ["/\\d{2,4}/[^, ]+"]
+    assert config["exclude_patterns"] == ["/a,b"]
+
+
 def test_keys_at_the_top_reach_the_steps_that_use_them():
     config = config_of(f'source_type = "jira"\nbase_url = "https://example.com"\n{STEP}')
 
@@ -135,6 +157,41 @@ def test_a_secret_written_out_is_refused_without_being_repeated():
         parse('[[steps]]\naction = "places_search"\napi_key = "AIza-private"', "test")
 
     assert "AIza" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ('auth.token = "hunter2"', "token"),
+        ('auth.magic = "hunter2"', "magic"),
+        ('password = "hunter2"', "password"),
+        ("password = 1234", "password"),
+        ('cookies = "sid=hunter2"', "cookies"),
+        ('cookies = [{name = "sid", value = "hunter2"}]', "cookies.name"),
+        ('apiKey = "hunter2"', "apiKey"),
+        ('proxy = "http://me:hunter2@proxy.example"', "proxy"),
+        ('extra = ["Authorization: Basic hunter2"]', "extra"),
+        ('[headers]\nAuthorization = "Bearer hunter2"', "headers.Authorization"),
+        ('[headers]\nX-Own = "hunter2"', "headers.X-Own"),
+        ('[login]\nuser = "me"\npass = "hunter2"', "login.pass"),
+        ('[config]\nwiki_token = "hunter2"', "wiki_token"),
+    ],
+)
+@pytest.mark.parametrize("head", [URLS, STEP + URLS])
+def test_a_credential_under_any_other_key_is_refused_without_being_repeated(head, text, key):
+    with pytest.raises(Refused, match=f"'{key}'.*bearer") as refusal:
+        parse(head + text, "test")
+
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_what_only_resembles_a_credential_loads():
+    config = config_of(
+        f'{URLS}auth = "{{config.auth}}"\nmax_tokens = 5\nuse_cookies = true\nbypass = "x"\n'
+        '[config]\nproject_key = "ENG"\nauth = {username = "me", password = "{wiki}"}'
+    )
+
+    assert config["auth"]["password"] == "{wiki}"
 
 
 @pytest.mark.parametrize(
