@@ -12,9 +12,10 @@ HTML_TAG = r'<(?:br|/?(?:pre|code|ul|li|sup|sub)|/ol|ol start="\d+")>'
 _LINK_TARGET = re.compile(r"\]\((?:https?|mailto):(?:[^\s()\\]++|\\.)*+\)")
 # Spelled without "+", which would keep the search from skipping ahead.
 _NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")
-# Marks that writers may leave out. Those of Indic scripts and Thai are letters, so are not here.
+# Marks that writers may leave out. Those of Indic scripts are letters, so are not here.
 _IGNORED = re.compile(
     "[\u0300-\u036f\u00ad"  # Accents and the soft hyphen.
+    "\u20d0-\u20f0\ufe00-\ufe0f\U000e0100-\U000e01ef"  # What styles an emoji or a symbol.
     "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"  # Hebrew.
     "\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06dc\u06df-\u06e8\u06ea-\u06ed\u08ca-\u08ff"
     "\u0711\u0730-\u074a]"  # Arabic, with its stretching stroke, and Syriac.

@@ -6,8 +6,9 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 # The full-text index, which no model describes.
 SEARCH = {
     "sqlite": [
+        # With M*, the vowel signs of Indic scripts are part of a word.
         "CREATE VIRTUAL TABLE document_search USING fts5"
-        "(title, body, tokenize='porter unicode61 remove_diacritics 0')",
+        "(title, body, tokenize=\"porter unicode61 remove_diacritics 0 categories 'L* N* M*'\")",
         # Merging less eagerly saves a fifth of the cost of indexing.
         "INSERT INTO document_search (document_search, rank) VALUES ('automerge', 8)",
     ],

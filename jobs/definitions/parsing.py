@@ -40,7 +40,9 @@ def parse(text: str, default_name: str = "") -> Parsed:
         _check_values(text)  # For its comments.
         if default_name:
             data.setdefault("id", id_from(default_name))
-        data.setdefault("name", default_name or data.get("id", "unnamed"))
+        if "id" not in data:
+            raise Refused('id: give the definition one, like id = "my-site"')
+        data.setdefault("name", default_name or data["id"])
         data = normalise(variables.fill(data, warnings), warnings)
         definition = Definition.model_validate(data, context=warnings)
         names = [step.name for step in definition.steps]

@@ -136,6 +136,10 @@ def _proxies(origin: str) -> dict[str, str]:
     proxy = config.proxy or select_proxy(origin, getproxies())
     if not proxy or should_bypass_proxies(origin, no_proxy=config.no_proxy or None):
         return {}
+    try:
+        urllib3.util.parse_url(proxy)
+    except ValueError:  # Its text may quote a password.
+        raise RequestFailed("bad_request", "The environment's proxy is not a valid URL") from None
     return {"all": proxy}
 
 

@@ -8,7 +8,8 @@ from jobs import lifecycle, logs, queries
 from jobs.commands import Command as BaseCommand
 from jobs.definitions import files
 from jobs.errors import Refused
-from jobs.models import Job
+from jobs.models import Job, Status
+from jobs.queue.control import why_idle
 
 CONTROLS: dict[str, Callable[[Job], Job]] = {
     "cancel": lifecycle.cancel,
@@ -55,6 +56,8 @@ class Command(BaseCommand):
         else:
             job = self.control(verb, job, options)
             self.show(job.as_json(), job.summary())
+            if job.status in (Status.PENDING, Status.RUNNING) and (reason := why_idle()):
+                self.say(reason)
 
     def control(self, verb: str, job: Job, options: dict[str, Any]) -> Job:
         if verb == "copy":
@@ -83,7 +86,8 @@ class Command(BaseCommand):
 
     def show_tree(self, job: Job, options: dict[str, Any]) -> None:
         if options["toml"]:
-            self.write(queries.get_top_job(job.pk).toml)
+            job = queries.get_top_job(job.pk)
+            self.show({"id": job.pk, "toml": job.toml}, job.toml)
             return
         steps, counts = list(job.children.order_by("pk")), logs.counts(job)
         lines = [job.summary(), *job.progress.get("notes", [])]

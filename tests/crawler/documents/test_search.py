@@ -86,6 +86,7 @@ def test_syntax(query, expected):
         ("Pythonでデータベースを使う", "python", "Python"),
         ("데이터베이스를 사용", "데이터베이스", "데이터베이스"),
         ("यह हिन्दी है", "हिन्दी", "हिन्दी"),
+        ("✔\ufe0fdone here", "done", "done"),
         ("Call `os.path.join(a)`", "path.join", "path.join"),
         ("Use `<div>` here", "div", "div"),
         (r"Set list\_display", "list_display", "list_display"),
@@ -222,3 +223,10 @@ def test_a_query_that_cannot_mean_what_it_says_gets_a_hint(query, hint):
 def test_a_huge_query_is_refused():
     with pytest.raises(Refused, match="at most 500"):
         search("a " * 300)
+
+
+def test_an_indic_vowel_sign_makes_another_word():
+    for word in ("कम", "कमी", "काम", "कीमा"):
+        write(word, f"यह {word} है")
+
+    assert (titles("कम"), titles("काम")) == (["कम"], ["काम"])

@@ -106,3 +106,6 @@ def test_queueing_with_no_workers_says_so(install):
     path = install.define("mine", 'start_urls = "http://127.0.0.1:9/"')
 
     assert "No workers are running" in install.run("run", path, "--detach").stderr
+    assert "No workers" not in install.run("jobs", "pause", 1).stderr
+    assert "No workers are running" in install.run("jobs", "resume", 1).stderr
+    assert install.json("jobs", "show", 1, "--toml") == [{"id": 1, "toml": path.read_text()}]

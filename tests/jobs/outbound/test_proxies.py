@@ -113,3 +113,9 @@ def test_a_refusal_by_the_proxy_does_not_show_its_password(site, tls, configure)
 
     assert "407" in message and "proxy" in message
     assert "hunter2" not in message
+
+
+def test_a_mistyped_proxy_variable_is_blamed_and_not_shown(target, monkeypatch):
+    monkeypatch.setenv("HTTP_PROXY", "http://me:pw@127.0.0.1:99999")
+
+    assert str(failure(f"{target.url}/")) == "The environment's proxy is not a valid URL"
