@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from lxml import etree
 
-from crawler.extract.tree import HEADINGS, Element, empty, has, has_more_than, text_of
+from crawler.extract.tree import HEADINGS, Element, empty, has, has_more_than, is_within, text_of
 
 # fmt: off
 NEVER_SHOWN = (
@@ -74,7 +74,7 @@ def remove_menus(root: Element) -> None:
 
 
 def _is_menu(element: Element) -> bool:
-    if element.tag == "footer" and _is_within(element, "article", "blockquote"):
+    if element.tag == "footer" and is_within(element, "article", "blockquote"):
         return False
     # One that was never closed has swallowed the page.
     return not has(element, "main", "article", "h1") and not has_more_than(element, "p", 29)
@@ -106,7 +106,7 @@ def remove_furniture(content: Element, *, is_main: bool) -> None:
 
 
 def _touches_code(element: Element) -> bool:
-    return _is_within(element, "pre") or (element.tag != "nav" and has(element, "pre"))
+    return is_within(element, "pre") or (element.tag != "nav" and has(element, "pre"))
 
 
 def _parts_of_the_text(content: Element, suspects: list[Element]) -> set[Element]:
@@ -159,7 +159,7 @@ def _is_landmark(element: Element, in_main: bool) -> bool:
         return False
     if has_more_than(element, str(element.tag), 10):
         return False  # They were never closed, and have swallowed the text.
-    if in_main or _is_within(element, "article", "section", "blockquote", "figure"):
+    if in_main or is_within(element, "article", "section", "blockquote", "figure"):
         return element.tag != "header" and _link_share(element) > 0.5
     return not has(element, "h1") or _link_share(element) > 0.5
 
@@ -180,10 +180,6 @@ def words_in(names: str) -> list[str]:
 
 def _after_space(match: re.Match[str]) -> str:
     return " " + match[0]
-
-
-def _is_within(element: Element, *tags: str) -> bool:
-    return next(element.iterancestors(*tags), None) is not None
 
 
 def _link_share(element: Element) -> float:

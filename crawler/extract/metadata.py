@@ -7,7 +7,7 @@ from html import unescape
 from typing import Any
 
 from crawler.extract.links import Resolver
-from crawler.extract.tree import Element, squeeze, text_of
+from crawler.extract.tree import Element, is_within, squeeze, text_of
 
 MAX_FIELD_LENGTH = 2000
 # A refresh that waits longer is a page to read first, or a session timeout.
@@ -59,7 +59,7 @@ class Head:
                     self._nodes.extend(_json_ld_nodes(element.text or ""))
                 case "script":
                     self.scripts.append(element.get("src", ""))
-                case "title" if not self.title and next(element.iterancestors("svg"), None) is None:
+                case "title" if not self.title and not is_within(element, "svg"):
                     self.title = clean(text_of(element))
                 case "base":
                     base_href = base_href or element.get("href", "")
@@ -93,8 +93,10 @@ class Head:
     def feeds(self) -> list[str]:
         return list(dict.fromkeys(self._linked("alternate", FEED_TYPES)))
 
-    def refresh_url(self) -> str:
-        refresh = REFRESH.match(self.meta("refresh"))
+    def refresh_url(self, *, has_text: bool) -> str:
+        """A refresh inside <noscript> is only for a page that shows nothing without scripts."""
+        content = self.meta("refresh") or ("" if has_text else self.meta("noscript refresh"))
+        refresh = REFRESH.match(content)
         if not refresh or int(refresh[1]) > MAX_REFRESH_SECONDS:
             return ""
         href = refresh[2] or refresh[3] or refresh[4]
@@ -108,6 +110,8 @@ class Head:
         for attribute, value in element.items():
             if attribute in ("name", "property", "http-equiv", "itemprop"):
                 name = value.strip().lower()
+                if name == "refresh" and is_within(element, "noscript"):
+                    name = "noscript refresh"
                 self._meta.setdefault(name, content)
                 if name in ("robots", "quaero"):
                     self.robots.append(content)

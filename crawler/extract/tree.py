@@ -57,6 +57,10 @@ def has_more_than(element: Element, tag: str, count: int) -> bool:
     return next(islice(element.iterdescendants(tag), count, None), None) is not None
 
 
+def is_within(element: Element, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
+
+
 def integer(element: Element, attribute: str, default: int) -> int:
     value = element.get(attribute)
     number = _INTEGER.match(value) if value else None

@@ -11,13 +11,26 @@ from crawler.extract.links import find_links
 from crawler.extract.metadata import Head, clean
 from crawler.extract.page import Page
 from crawler.extract.selectors import select, select_outermost
-from crawler.extract.tree import Element, empty, parse, text_of
+from crawler.extract.tree import Element, empty, parse, squeeze, text_of
 from crawler.extract.writer import to_markdown
 
 # An app shell says no more than this before its scripts run.
 MAX_SHELL_LENGTH = 300
-_SHELL_TEXT = re.compile(r"javascript|^\W*(?:loading|please wait)\b.{0,20}$", re.I)
-_ASKS_FOR_SCRIPTS = re.compile(r"enabl|requir|need|turn on|activ|aktiv|without|loading|wait", re.I)
+_LOADING = re.compile(r"\W*(?:loading|please wait)\b.{0,20}", re.I)
+# The verb must be about JavaScript itself: a real page may name it and also require something.
+_ASKS_FOR_SCRIPTS = re.compile(
+    r"""\b(?: enabl\w+ | (?:re)?activ(?:ate|e[rz]?|ar?) | aktiviere\w* | turn\ on | allow
+            | requires? | needs? | benötig\w+ | erfordert | nécessite | requiert | requiere
+            | besoin\ de | (?:work|run|function|fonction|funktion)\w*\ (?:\w+\ ){0,2}
+              (?:without|ohne|sans)
+            | (?:not|n['’]t)\ support )
+        \ (?:(?:the|your|sie|bitte|le|el)\ )*javascript
+    | javascript\ (?:\w+\ ){0,5}
+        (?: (?:en|dis)abled | required | needed | (?:turned|switched)\ o(?:n|ff) | not\ available
+          | (?:de)?aktivier\w+ | erforderlich | benötigt | (?:dés)?activé | requis | nécessaire )\b
+    | \bohne\ javascript\ nicht""",
+    re.I | re.X,
+)
 
 
 def read_html(
@@ -36,7 +49,6 @@ def read_html(
         bad_links=bad_links,
         feeds=head.feeds(),
         robots=head.robots,
-        refresh_url=head.refresh_url(),
         has_password_field=head.has_password_field,
     )
     # Selectors see the page as it was served, so that they may rely on any part of it.
@@ -45,13 +57,16 @@ def read_html(
     for element in chosen:
         furniture.remove_hidden(element)
     page.markdown = to_markdown(chosen or [main_content(root, head)], head.resolver)
-    if not chosen and not _has_words(page.markdown):
+    has_words = _has_words(page.markdown)
+    if not chosen and not has_words:
         # The guess left nothing, and took the tree apart on the way. Keep all that there is.
         root = parse(html)
         _prepare(root, exclude_selectors)
         furniture.remove_hidden(root)
         page.markdown = to_markdown([root], head.resolver)
-    page.needs_javascript = bool(head.scripts) and _is_shell(page.markdown)
+    is_shell = _is_shell(page.markdown)
+    page.needs_javascript = bool(head.scripts) and is_shell
+    page.refresh_url = head.refresh_url(has_text=has_words and not is_shell)
     return page
 
 
@@ -72,5 +87,5 @@ def _has_words(markdown: str) -> bool:
 def _is_shell(markdown: str) -> bool:
     if len(markdown) > MAX_SHELL_LENGTH:
         return False
-    text = _without_images(markdown).strip()
-    return not markdown or bool(_SHELL_TEXT.search(text) and _ASKS_FOR_SCRIPTS.search(text))
+    text = re.sub(r"[*_\[]", "", squeeze(_without_images(markdown)))
+    return not markdown or bool(_LOADING.fullmatch(text) or _ASKS_FOR_SCRIPTS.search(text))
