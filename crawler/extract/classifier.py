@@ -8,6 +8,7 @@ from pathlib import Path
 
 from crawler.extract.features import describe, title_position
 from crawler.extract.forest import Forest
+from crawler.extract.furniture import is_title
 from crawler.extract.metadata import Head
 from crawler.extract.rating import Rater, probability
 from crawler.extract.regions import REGION_TAGS, Region
@@ -68,20 +69,33 @@ def _best_threshold(chances: list[float], lengths: list[int]) -> float:
 
 
 def _belonging(blocks: list[Region], chosen: set[Region], title: str) -> Iterator[Region]:
-    """What the model must not take out of a text: its code, its tables and its headings."""
+    """What the model must not take out of a text: its code, tables, headings and tabs."""
     kept = _with_containers(chosen)
-    core = _core(chosen, kept).element
-    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+    core = None
+    for before, block, following in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
         if block in chosen:
             continue
         if block.tag == "pre" or (block.tag == "table" and has(block.element, "th")):
-            if core in block.element.iterancestors():
+            core = core or _core(chosen, kept)
+            if core.element in block.element.iterancestors():
                 yield block
-        elif block.tag in HEADINGS and following in chosen and block.parent in kept:
+        elif block.tag == "textarea":
+            if before in chosen:
+                yield block
+        elif following in chosen and _introduces(block, kept):
             yield block
     heading = blocks[title_position(blocks, title)]
     if heading.tag == "h1" and heading.linked < heading.length / 2:
         yield heading
+
+
+def _introduces(block: Region, kept: set[Region]) -> bool:
+    """Is it a heading, a row of tabs, or the button that opens a folded section?"""
+    if block.tag in HEADINGS:
+        return block.parent in kept
+    if "tablist" in block.names:
+        return not block.linked
+    return block in kept and any(map(is_title, block.element.iterchildren("button")))
 
 
 def _with_containers(blocks: set[Region]) -> set[Region]:

@@ -17,11 +17,13 @@ _LINE_NUMBER = re.compile(
 )
 _LINE = re.compile(r"(?:^|\s)(?:line|code-line|token-line)(?:\s|$)")
 _LINE_TAGS = ("div", "p", "li", "tr")
-# A span that only styles its text, such as a highlighter's token. Not a line, a line number or a
-# formula, and not one beside a bare "&" or "<", where the text would become markup.
+# A span that only styles its text, such as a highlighter's token. Not a line, a line number, a
+# formula or text for screen readers, and not one beside a bare "&" or "<", where the text would
+# become markup.
 _TOKEN = re.compile(
     rb'<span class="(?<![<&]<span class=")'
-    rb'(?:(?!ln|gl)[a-z][a-z\d]?"|(?![a-z -]*?(?:line|ln|gutter|num|math|tex|\bgl))[a-z -]++")'
+    rb'(?:(?!ln|gl)[a-z][a-z\d]?"'
+    rb'|(?!sr-only|visually|screen-|[a-z -]*?(?:line|ln|gutter|num|math|tex|\bgl))[a-z -]++")'
     rb">([^<\n]*+)(?<!&)</span>"
 )
 

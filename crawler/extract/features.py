@@ -111,11 +111,11 @@ def title_position(blocks: list[Region], title: str) -> int:
 def _places(regions: list[Region], rater: Rater) -> list[Place]:
     places: dict[Region | None, Place] = {}
     large = regions[0].total_length / 8
-    ratings: dict[tuple[str, ...], float] = {}  # A page repeats few names many times.
+    ratings: dict[object, float] = {}  # A page repeats few names many times.
     for region in regions:
-        terms = name_terms(region)
-        if (name := ratings.get(terms)) is None:
-            name = ratings[terms] = rater.names(terms)
+        key = region.tag, region.names, region.parent is None
+        if (name := ratings.get(key)) is None:
+            name = ratings[key] = rater.names(name_terms(region))
         places[region] = Place(region, places.get(region.parent), name, large)
     return list(places.values())
 

@@ -5,12 +5,22 @@ from functools import lru_cache
 
 from lxml import etree
 
-from crawler.extract.tree import HEADINGS, Element, empty, has, has_more_than, is_within, text_of
+from crawler.extract.tree import (
+    BLOCKS,
+    HEADINGS,
+    Element,
+    empty,
+    has,
+    has_more_than,
+    is_within,
+    squeeze,
+    text_of,
+)
 
 # fmt: off
 NEVER_SHOWN = (
     "annotation", "annotation-xml", "audio", "canvas", "datalist", "iframe", "noembed", "noframes",
-    "rp", "script", "select", "style", "svg", "template", "textarea", "title", "video",
+    "rp", "script", "select", "style", "svg", "template", "title", "video",
 )
 ROLES = frozenset({
     "alertdialog", "banner", "complementary", "contentinfo", "dialog", "menu", "menubar",
@@ -33,23 +43,72 @@ _AROUND = re.compile(
     r"\b(?:nav|navbar|navigation|menu|\w*sidebar|side bar|footer|masthead|topbar|toolbar|cookies?"
     r"|consent|newsletter|related|modal|popup|(?:site|global|top) header)\b|^(?:header|hd|ft)$"
 )
+# These name the part of a section that opens, and what opens over the page instead.
+_FOLDED = re.compile(r"accordion|collaps|faq|answer|spoiler|\b(?:tabs?|toggle) (?:content|pane)")
+_OVERLAY = re.compile(r"menu|\bnav|dialog|modal|popup|popover|dropdown|drawer|tooltip|listbox")
 _NOTE = re.compile("note|admonition|callout|tip|warning|topic")
 _SECTION = re.compile(r"sect|refsect|refentry|chapter")
+_SLIDE_NUMBER = re.compile(r"\s*\d\d?\s*")
+_SPOKEN = re.compile("screen-reader|sr-only|visually-?hidden")
 _CAPITALS = re.compile("[A-Z]+")
 _LETTERS_ONLY = "".join(c if c.isalpha() else " " for c in map(chr, range(128)))
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 _maybe_hidden = etree.XPath("descendant::*/@style/.. | descendant::*/@hidden/..")
+_controlled = etree.XPath("descendant::*/@aria-controls[not(../@aria-haspopup)]")
 
 
 def remove_unseen(root: Element) -> None:
-    empty(root.iter(*NEVER_SHOWN))
+    unseen = list(root.iter(*NEVER_SHOWN))
+    icons: dict[Element, str] = {}
+    for element in root.iter("table", "textarea"):
+        if element.tag == "textarea":
+            if not _is_snippet(element):
+                unseen.append(element)
+        elif not is_within(element, "table"):
+            icons |= {svg: name for svg in element.iter("svg") if (name := _icon_name(svg))}
+    empty(unseen)
+    # In a table an icon may be a cell's whole answer, so its name stays.
+    for svg, name in icons.items():
+        svg.set("aria-label", name)
+
+
+def _is_snippet(textarea: Element) -> bool:
+    """One that cannot be typed in is there to be read or copied."""
+    return not {"readonly", "disabled"}.isdisjoint(textarea.keys()) and not is_hidden(textarea)
+
+
+def _icon_name(svg: Element) -> str:
+    if svg.get("aria-hidden") == "true":
+        return ""
+    name = squeeze(svg.get("aria-label") or svg.findtext("title") or "")
+    return name if name.isprintable() else ""  # lxml refuses to store control characters
+
+
+def separate_spoken_text(content: Element) -> None:
+    """Text for screen readers has no spaces around it, and may repeat what is shown."""
+    for span in [s for s in content.iter("span") if _is_spoken(s.get("class"))]:
+        shown = span.getprevious()
+        if shown is not None and shown.get("aria-hidden") == "true":
+            text = text_of(shown).strip()
+            if text and text in text_of(span):
+                span.clear(keep_tail=True)
+        span.tag = "label"  # which is written between spaces
+
+
+@lru_cache(maxsize=1024)
+def _is_spoken(classes: str | None) -> bool:
+    return bool(classes and _SPOKEN.search(classes))
 
 
 def remove_hidden(content: Element) -> None:
     hidden = [element for element in _maybe_hidden(content) if is_hidden(element)]
     hidden += (dialog for dialog in content.iter("dialog") if dialog.get("open") is None)
-    empty(element for element in hidden if not _opens_on_request(element))
+    hidden = [e for e in hidden if not _opens_on_request(e) and not is_folded(e)]
+    if any(element.get("id") for element in hidden):
+        ids = set(" ".join(_controlled(content)).split())
+        hidden = [e for e in hidden if e.get("id") not in ids or not _is_text(e)]
+    empty(hidden)
 
 
 def is_hidden(element: Element) -> bool:
@@ -67,6 +126,34 @@ def _opens_on_request(element: Element) -> bool:
     )
 
 
+def is_folded(element: Element) -> bool:
+    """Do its names, or the title before it, say that this hidden element is a folded text?"""
+    title = element.getprevious()
+    if title is not None and title.tag in HEADINGS and len(title):
+        title = title[0]
+    is_marked = _FOLDED.search(_names_of(element)) or (title is not None and _unfolds(title))
+    return bool(is_marked) and _is_text(element)
+
+
+def _unfolds(control: Element) -> bool:
+    return control.get("aria-expanded") is not None and control.get("aria-haspopup") is None
+
+
+def _is_text(element: Element) -> bool:
+    """Menus, dialogs and forms open in the same ways as a folded section does."""
+    return (
+        element.get("role") not in ROLES
+        and not _OVERLAY.search(f"{element.tag!s} {_names_of(element)}")
+        and not has(element, "form", "select", "textarea")
+        and bool(text_of(element).strip())
+        and _link_share(element) <= 0.5
+    )
+
+
+def _names_of(element: Element) -> str:
+    return " ".join(words_in(" ".join(element.get(a, "")[:200] for a in ("class", "id", "role"))))
+
+
 def remove_menus(root: Element) -> None:
     """The part of the work that tags alone decide, which leaves the classifier less to do."""
     empty(element for element in root.iter("nav", "footer") if _is_menu(element))
@@ -75,6 +162,8 @@ def remove_menus(root: Element) -> None:
 
 def _is_menu(element: Element) -> bool:
     if element.tag == "footer" and is_within(element, "article", "blockquote"):
+        return False
+    if _is_tab_bar(element):
         return False
     # One that was never closed has swallowed the page.
     return not has(element, "main", "article", "h1") and not has_more_than(element, "p", 29)
@@ -93,13 +182,29 @@ def _is_control(element: Element) -> bool:
     # A longer button, or one that is part of a text, is the title of a folded section.
     parent = element.getparent()
     in_text = (parent is not None and parent.tag in TEXT_TAGS) or has(element, *TEXT_TAGS)
-    return words < 4 and not in_text
+    return words < 4 and not in_text and not is_title(element)
+
+
+def is_title(button: Element) -> bool:
+    """Does it name a tab, or the folded section after it?"""
+    if button.get("role") == "tab":
+        return not _SLIDE_NUMBER.fullmatch(text_of(button))
+    section = button.getnext() if _unfolds(button) else None
+    return section is not None and section.tag in BLOCKS and _is_text(section)
+
+
+def _is_tab_bar(element: Element) -> bool:
+    """Tabs often stand in a <nav>, or in a list that is styled as one."""
+    button = next(element.iter("button", "a"), None)
+    return button is not None and button.get("role") == "tab" and not has(element, "a")
 
 
 def remove_furniture(content: Element, *, is_main: bool) -> None:
     """Go by tags, roles and names. `is_main` says that the page marks this as its content."""
     found = [e for e in content.iterdescendants(*CONTAINERS) if _is_furniture(e, is_main)]
-    if found := [element for element in found if not _touches_code(element)]:
+    if found := [
+        element for element in found if not _touches_code(element) and not _is_tab_bar(element)
+    ]:
         spared = _parts_of_the_text(content, found)
         empty(element for element in found if element not in spared)
     _remove_controls(content)

@@ -5,11 +5,11 @@ from functools import lru_cache
 from itertools import accumulate
 
 from crawler.extract import tables
-from crawler.extract.furniture import is_hidden, words_in
+from crawler.extract.furniture import is_folded, is_hidden, words_in
 from crawler.extract.tree import BLOCKS, Element, has, has_more_than, text_of
 
 # A list or a row is judged whole, so its items are no regions of their own.
-REGION_TAGS = BLOCKS - {"li", "dt", "dd", "tr", "tbody", "thead", "tfoot", "hr"}
+REGION_TAGS = (BLOCKS | {"textarea"}) - {"li", "dt", "dd", "tr", "tbody", "thead", "tfoot", "hr"}
 # A region with one of these names is rarely content, and too large to look into for nothing.
 WIDGETS = frozenset({
     "breadcrumb", "breadcrumbs", "consent", "contentinfo", "cookie", "dialog", "drawer",
@@ -55,7 +55,7 @@ class Region:
             if attribute in ("class", "id", "role", "itemprop"):
                 self.names += _names(value[:80])
             elif attribute in ("style", "hidden"):
-                self.hidden = is_hidden(element)
+                self.hidden = is_hidden(element) and not is_folded(element)
 
 
 def find_regions(root: Element) -> list[Region]:
@@ -129,6 +129,8 @@ def _with_totals(regions: list[Region]) -> list[Region]:
         if region.pieces:
             text = " ".join(region.pieces)
             region.text = " ".join(text.split()) if "\n" in text or "  " in text else text
+            if region.tag == "textarea":  # A long one would make its dialog look like content.
+                region.text = region.text[:80]
             region.length = len(region.text)
             region.linked = min(region.linked, region.length)
             region.total_length += region.length

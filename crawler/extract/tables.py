@@ -53,6 +53,13 @@ def data_table(table: Element) -> Table | None:
     return None if grid is None else Table(captions, grid, has_header)
 
 
+def icon_names(cell: Element) -> str:
+    """What the icons in a cell without text stand for, such as "Yes"."""
+    icons = (e for e in cell.iter("svg", "i", "span", "img") if e.get("aria-hidden") != "true")
+    names = (icon.get("aria-label") or icon.get("title") for icon in icons)
+    return " ".join(dict.fromkeys(filter(None, names)))
+
+
 def _rows_and_captions(table: Element) -> tuple[list[list[list[Element]]], list[Element]] | None:
     """The rows of each group in the order shown, or None if there is content outside cells."""
     groups: dict[Element, list[list[Element]]] = {}

@@ -56,7 +56,10 @@ def read_html(
     _prepare(root, exclude_selectors)
     for element in chosen:
         furniture.remove_hidden(element)
-    page.markdown = to_markdown(chosen or [main_content(root, head)], head.resolver)
+    content = chosen or [main_content(root, head)]
+    for element in content:
+        furniture.separate_spoken_text(element)
+    page.markdown = to_markdown(content, head.resolver)
     has_words = _has_words(page.markdown)
     if not chosen and not has_words:
         # The guess left nothing, and took the tree apart on the way. Keep all that there is.

@@ -122,7 +122,7 @@ class Writer:
         if "fragment" in classes and code.keep_only_lines(element):
             self.preformatted(element)
             return None
-        return self.block(element)
+        return self.block(element) if self.parts or self.heading_level else Writer.flush
 
     def heading(self, element: Element) -> End:
         self.flush()
@@ -169,11 +169,11 @@ class Writer:
 
     def cell(self, element: Element) -> str:
         if not len(element):
-            return escape(squeeze(element.text or "")).replace("|", "\\|")
+            return _plain_cell(element.text or "")
         writer = Writer(self.resolver, CellBlocks())
         writer.destinations = self.destinations
         writer.write(element)
-        return writer.blocks.markdown()
+        return writer.blocks.markdown() or _plain_cell(tables.icon_names(element))
 
     # Lists
 
@@ -351,8 +351,17 @@ class Writer:
         self.parts.append("”")
 
     def checkbox(self, element: Element) -> None:
-        if self.lists and element.get("type") == "checkbox":
-            self.parts.append("\\[ \\] " if element.get("checked") is None else "\\[x\\] ")
+        if element.get("type") != "checkbox":
+            return
+        mark = " " if element.get("checked") is None else "x"
+        if isinstance(self.blocks, CellBlocks):
+            self.parts.append(f" [{mark}] ")
+        elif self.lists:
+            self.parts.append(f"\\[{mark}\\] ")
+
+    def text_area(self, element: Element) -> None:
+        if element.text:
+            self.preformatted(element)
 
     def formula(self, element: Element) -> End | None:
         tex = element.get(formulas.TEX)
@@ -384,11 +393,17 @@ STARTS: dict[object, Start] = {
     "hr": Writer.rule,
     "img": Writer.image,
     "input": Writer.checkbox,
+    "label": Writer.spaced,
     "li": Writer.item,
     "math": Writer.formula,
     "q": Writer.quotation,
     "table": Writer.table,
+    "textarea": Writer.text_area,
 }
+
+
+def _plain_cell(text: str) -> str:
+    return escape(squeeze(text)).replace("|", "\\|")
 
 
 def _bare_markdown(child: Element) -> str:
