@@ -1,6 +1,7 @@
 """Decides what kind of file a body is, and hands it to the reader for that kind."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 
 from w3lib.encoding import html_to_unicode
@@ -58,16 +59,24 @@ def extract(
 
         kind, page = PDF, read_pdf(body)
     else:
-        _, text = html_to_unicode(content_type, body)
+        encoding, text = html_to_unicode(content_type, body)
         kind = _kind_of_text(text[:1500], url, _media_type(content_type))
         if kind == HTML:
-            page = read_html(text, url, content_selector, exclude_selectors, with_links)
+            html = _as_utf8(body, encoding, text)
+            page = read_html(html, url, content_selector, exclude_selectors, with_links)
         elif kind == MARKDOWN:
             page = read_markdown(text, url)
         else:
             page = read_plain_text(text)
     page.metadata["content_type"] = kind
     return page
+
+
+def _as_utf8(body: bytes, encoding: str, text: str) -> bytes:
+    """Most bodies are sound UTF-8 already, and need not be encoded again."""
+    if encoding == "utf-8" and "\N{REPLACEMENT CHARACTER}" not in text:
+        return body.removeprefix(BOM_UTF8)
+    return text.encode(errors="replace")
 
 
 def _media_type(content_type: str) -> str:

@@ -34,9 +34,10 @@ _ASKS_FOR_SCRIPTS = re.compile(
 
 
 def read_html(
-    text: str, url: str, content_selector: str, exclude_selectors: Sequence[str], with_links: bool
+    html: bytes, url: str, content_selector: str, exclude_selectors: Sequence[str], with_links: bool
 ) -> Page:
-    html = text.encode(errors="replace").replace(b"\0", b"")
+    """Takes UTF-8, whatever the page declares."""
+    html = html.replace(b"\0", b"")
     if not content_selector and not exclude_selectors:
         html = without_highlighting(html)
     root = parse(html)

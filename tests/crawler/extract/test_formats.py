@@ -101,3 +101,10 @@ def test_the_command_needs_no_data_folder_and_outlasts_a_bad_file(tmp_path):
     saved.write_text("<p>café", encoding="utf-8")
     assert install.run("extract", saved, PYTHONIOENCODING="ascii").stdout.strip() == "café"
     assert not install.folder.exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "text"), [(b"\xef\xbb\xbf<p>caf\xc3\xa9", "café"), (b"<p>a\xffb c", "a\ufffdb c")]
+)
+def test_utf8_loses_its_byte_order_mark_and_survives_a_bad_byte(body, text):
+    assert extract(body, "http://a.test/", "text/html; charset=utf-8").markdown == text
