@@ -24,7 +24,7 @@ BUSY_CLASSES = 20
 
 def main_content(root: Element, head: Head) -> Element:
     """Return the element with the main content, emptied of anything else."""
-    if not _is_manual(head) and _is_busy(root):
+    if not is_manual(head) and _is_busy(root):
         from crawler.extract.classifier import keep_content
 
         regions = candidate_regions(root)
@@ -44,7 +44,7 @@ def candidate_regions(root: Element) -> list[Region]:
     return find_regions(part)
 
 
-def _is_manual(head: Head) -> bool:
+def is_manual(head: Head) -> bool:
     return (
         any(map(_GENERATOR.search, head.generators))
         or any(_SPHINX_SCRIPT in source for source in head.scripts)

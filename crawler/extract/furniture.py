@@ -59,15 +59,12 @@ _controlled = etree.XPath("descendant::*/@aria-controls[not(../@aria-haspopup)]"
 
 
 def remove_unseen(root: Element) -> None:
-    unseen = list(root.iter(*NEVER_SHOWN))
-    icons: dict[Element, str] = {}
-    for element in root.iter("table", "textarea"):
-        if element.tag == "textarea":
-            if not _is_snippet(element):
-                unseen.append(element)
-        elif not is_within(element, "table"):
-            icons |= {svg: name for svg in element.iter("svg") if (name := _icon_name(svg))}
-    empty(unseen)
+    found = list(root.iter(*NEVER_SHOWN, "textarea"))
+    tags = [element.tag for element in found]
+    icons = _icons_in_tables(root) if "svg" in tags else {}
+    if "textarea" in tags:
+        found = [e for e in found if e.tag != "textarea" or not _is_snippet(e)]
+    empty(found)
     # In a table an icon may be a cell's whole answer, so its name stays.
     for svg, name in icons.items():
         svg.set("aria-label", name)
@@ -76,6 +73,11 @@ def remove_unseen(root: Element) -> None:
 def _is_snippet(textarea: Element) -> bool:
     """One that cannot be typed in is there to be read or copied."""
     return not {"readonly", "disabled"}.isdisjoint(textarea.keys()) and not is_hidden(textarea)
+
+
+def _icons_in_tables(root: Element) -> dict[Element, str]:
+    tables = (table for table in root.iter("table") if not is_within(table, "table"))
+    return {svg: name for table in tables for svg in table.iter("svg") if (name := _icon_name(svg))}
 
 
 def _icon_name(svg: Element) -> str:
@@ -105,9 +107,9 @@ def remove_hidden(content: Element) -> None:
     hidden = [element for element in _maybe_hidden(content) if is_hidden(element)]
     hidden += (dialog for dialog in content.iter("dialog") if dialog.get("open") is None)
     hidden = [e for e in hidden if not _opens_on_request(e) and not is_folded(e)]
-    if any(element.get("id") for element in hidden):
+    if texts := {element for element in hidden if element.get("id") and _is_text(element)}:
         ids = set(" ".join(_controlled(content)).split())
-        hidden = [e for e in hidden if e.get("id") not in ids or not _is_text(e)]
+        hidden = [e for e in hidden if e not in texts or e.get("id") not in ids]
     empty(hidden)
 
 

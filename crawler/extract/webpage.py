@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from crawler.extract import furniture
 from crawler.extract.code import without_highlighting
-from crawler.extract.content import main_content
+from crawler.extract.content import is_manual, main_content
 from crawler.extract.formulas import mark_formulas
 from crawler.extract.links import find_links
 from crawler.extract.metadata import Head, clean
@@ -58,8 +58,9 @@ def read_html(
     for element in chosen:
         furniture.remove_hidden(element)
     content = chosen or [main_content(root, head)]
-    for element in content:
-        furniture.separate_spoken_text(element)
+    if not is_manual(head):  # A manual has very many spans to look through, and no prices.
+        for element in content:
+            furniture.separate_spoken_text(element)
     page.markdown = to_markdown(content, head.resolver)
     has_words = _has_words(page.markdown)
     if not chosen and not has_words:
