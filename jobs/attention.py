@@ -71,12 +71,11 @@ def _with_history(
     ended = _ended_jobs()
     ran = ended.exclude(status__in=[Status.SKIPPED, Status.CANCELLED])
     misses = ended.filter(trigger="schedule", pk__gt=Coalesce(OuterRef("good"), 0))
+    own = ["pk", "name", "origin", "schedule", "next_run_at", "spec__timezone"]
     rows = (
         definitions.annotate(good=Subquery(ran.exclude(status=Status.FAILED)[:1]))
         .annotate(last=Subquery(ran[:1]), second_miss=Subquery(misses[1:2]))
-        .values(
-            "pk", "name", "schedule", "next_run_at", "spec__timezone", "good", "last", "second_miss"
-        )
+        .values(*own, "good", "last", "second_miss")
     )
     return [{**row, "paused": blocking.get(row["pk"])} for row in rows]
 
@@ -86,7 +85,7 @@ def _reasons(
 ) -> Iterator[tuple[str, str, int | None]]:
     last, good, miss = (jobs.get(row[key]) for key in ("last", "good", "second_miss"))
     due = row["next_run_at"]
-    if row["paused"] and due:
+    if row["paused"] and (due or row["origin"] == JobDefinition.Origin.SOURCE):
         yield "blocked", f"Job {row['paused']} is paused, which blocks its schedule", row["paused"]
     if last and last.status == Status.FAILED:
         yield "failed", f"Its last job failed: {last.error}", last.pk

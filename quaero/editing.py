@@ -1,5 +1,6 @@
 """Writing definitions in the browser, for the dashboard and the admin."""
 
+import hashlib
 from itertools import count
 
 import tomlkit
@@ -23,9 +24,21 @@ def why_locked(definition: JobDefinition) -> str:
     return ""
 
 
+def digest(text: str) -> str:
+    return hashlib.sha256(text.replace("\r\n", "\n").encode(errors="replace")).hexdigest()
+
+
+def check_current(definition: JobDefinition, shown: str) -> None:
+    """`shown` is the `digest` of the text that the page was opened with."""
+    if shown and shown != digest(definition.toml):
+        raise Conflict(
+            "It was changed elsewhere since this page was opened. Copy your edits and reload it"
+        )
+
+
 def check(text: str, editing: str = "") -> Parsed:
     """As a file is checked. `editing` is the id of the definition that has this text, if any."""
-    parsed = parse(text, default_name=editing)
+    parsed = store.parse_for(store.get(editing), text) if editing else parse(text)
     spec = parsed.definition
     if editing and spec.id != editing:
         raise Refused(f"id: it must stay {editing!r}; duplicate the definition for another")

@@ -12,7 +12,7 @@ from jobs.models import JobDefinition
 from jobs.outbound.urls import clean_url
 
 
-def describe(urls: list[str], options: dict[str, Any]) -> Parsed:
+def describe(urls: list[str], options: dict[str, Any], id_suffix: str = "") -> Parsed:
     """`options` are the keys of a flat definition. Id and name come from the URLs by default."""
     try:
         urls = list(dict.fromkeys(map(clean_url, urls)))
@@ -24,7 +24,7 @@ def describe(urls: list[str], options: dict[str, Any]) -> Parsed:
     digest = hashlib.sha256("\n".join(sorted(urls)).encode()).hexdigest()[:6]
     first = min(urls).partition("://")[2].replace(".", "-")
     defaults = {
-        "id": f"{id_from(first[:50].lower())}-{digest}",
+        "id": f"{id_from(first[:50].lower())}-{digest}{id_suffix}",
         "name": place if len(urls) == 1 else f"{place} and {len(urls) - 1} more",
         "start_urls": urls,
     }

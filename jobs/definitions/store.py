@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db import transaction
 
-from jobs import cron, db, lifecycle
-from jobs.definitions.parsing import Parsed
+from jobs import cron, db, lifecycle, steps
+from jobs.definitions.parsing import Parsed, id_from, parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Forbidden, NotFound, Refused
 from jobs.models import JobDefinition
@@ -15,11 +15,17 @@ Origin = JobDefinition.Origin
 VERSIONS_KEPT = 50
 
 
-def get(definition_id: str) -> JobDefinition:
-    definition = JobDefinition.objects.filter(pk=definition_id).first()
+def get(definition_id: str, *, lock: bool = False) -> JobDefinition:
+    rows = JobDefinition.objects.select_for_update() if lock else JobDefinition.objects.all()
+    definition = rows.filter(pk=definition_id).first()
     if definition is None:
         raise NotFound(f"No definition has the id {definition_id!r}")
     return definition
+
+
+def parse_for(row: JobDefinition, text: str) -> Parsed:
+    """A new text for a definition, whose id and name may both have come from its file's name."""
+    return parse(text, row.name if id_from(row.name) == row.pk else row.pk)
 
 
 @transaction.atomic
@@ -57,7 +63,7 @@ def set_enabled(definition_id: str, enabled: bool) -> JobDefinition:
     """Edits the text too, so that it never says otherwise. Trust is unaffected."""
     import tomlkit
 
-    row = get(definition_id)
+    row = get(definition_id, lock=True)
     if row.origin == Origin.SOURCE:
         raise Conflict(f"{row.pk} is managed by a source; enable or disable the source instead")
     if row.enabled != enabled:
@@ -72,7 +78,9 @@ def set_enabled(definition_id: str, enabled: bool) -> JobDefinition:
 @transaction.atomic
 def delete(definition_id: str, origin: str) -> None:
     """Cancels its job. Its documents and finished jobs stay."""
-    row = get(definition_id)
+    if job := lifecycle.active_job(definition_id):
+        steps.lock(job)  # Before the definition, as a job that is ending takes them.
+    row = get(definition_id, lock=True)
     check_writable(row, origin)
     if job := lifecycle.active_job(row.pk):
         lifecycle.cancel(job)
@@ -99,8 +107,8 @@ def check_chain(
 
 
 def _called_by(spec: dict[str, Any]) -> list[str]:
-    steps = [s["config"]["definition"] for s in spec["steps"] if s["action"] == "run_definition"]
-    return [*spec["pre_jobs"], *steps, *spec["post_jobs"]]
+    called = [s["config"]["definition"] for s in spec["steps"] if s["action"] == "run_definition"]
+    return [*spec["pre_jobs"], *called, *spec["post_jobs"]]
 
 
 def check_writable(row: JobDefinition, origin: str) -> None:

@@ -45,14 +45,26 @@ def clean_new(data: dict[str, Any]) -> dict[str, Any]:
     if "url" not in values:
         raise Refused("A source needs a url")
     values["name"] = values.get("name") or values["url"].partition("://")[2].rstrip("/")[:200]
-    if twin := Source.objects.filter(name=values["name"], url=values["url"]).first():
-        raise Conflict(f"The source {twin.pk} already has that name and URL")
+    _refuse_twin(values["name"], values["url"])
     return values
+
+
+def clean_change(source: Source, data: dict[str, Any]) -> dict[str, Any]:
+    values = fields.clean(data)
+    identity = values.get("name", source.name), values.get("url", source.url)
+    if identity != (source.name, source.url):
+        _refuse_twin(*identity)
+    return values
+
+
+def _refuse_twin(name: str, url: str) -> None:
+    if twin := Source.objects.filter(name=name, url=url).first():
+        raise Conflict(f"The source {twin.pk} already has that name and URL")
 
 
 def update(source: Source, data: dict[str, Any], *, trusted: bool) -> Source:
     """Changes only the keys that are given."""
-    values = fields.clean(data)
+    values = clean_change(source, data)
     if values.get("rate_limit") == source.rate_limit:
         # Sending back an integer that has no unit must not turn it into the crawl's pace.
         del values["rate_limit"], values["rate_has_no_unit"]

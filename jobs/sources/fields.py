@@ -1,5 +1,6 @@
 """What can be said about a source, checked the same way wherever it comes from."""
 
+import math
 from datetime import timedelta
 from typing import Annotated, Any
 
@@ -30,7 +31,7 @@ def _check_rate(rate: int | str) -> int | str:
         return min(max(rate, 0), 1_000_000)
     rate = rate.strip()
     if rate.replace(".", "", 1).isdecimal():
-        rate += "s"  # As source managers read it, and the politer of its two meanings.
+        rate += "s"  # As source managers read it.
     if len(rate) > 50 or parse_duration(rate) > timedelta(hours=1):
         raise ValueError("a delay may be at most an hour")
     return rate or 0
@@ -153,8 +154,11 @@ def clean_external(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def typed_rate(text: str) -> int | str:
-    """In a form or on the command line, digits alone are requests a second."""
-    return int(text) if text.isdecimal() and len(text) < 10 else text
+    """In a form or on the command line, a number alone is requests a second."""
+    if len(text) >= 10 or not text.replace(".", "", 1).isdecimal():
+        return text
+    rate = float(text)
+    return int(rate) if rate.is_integer() else f"{math.ceil(1000 / rate)}ms"
 
 
 def typed_auth(pairs: list[str]) -> dict[str, Any]:

@@ -34,7 +34,7 @@ def handle(event: Event, fetched: Event | None = None) -> None:
     for each in events:
         _merge(source, each)
     due_now = _wakes(event, source, before)
-    if due_now:
+    if due_now and (event.kind == Kind.ENABLED or not event.external):
         source.paused = False
     if source.url and source.was_enabled:
         timing.follow(source, before, due_now=due_now)

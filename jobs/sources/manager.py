@@ -27,9 +27,7 @@ def fetch(source_id: UUID, known: Stamp) -> Event:
     response = _get(f"/{source_id}")
     if response.status != 404:
         return as_event(source_id, _read(response), known)
-    if "json" not in response.headers.get("Content-Type", ""):
-        # A wrong URL or a proxy also answers 404, but it does so for the list too.
-        _page(1, size=1)
+    _page(1, size=1)  # A wrong URL or a proxy also answers 404, but it does so for the list too.
     return Event(str(uuid4()), Kind.DELETED, source_id, known, external=True)
 
 

@@ -19,13 +19,25 @@ Definitions = QuerySet[JobDefinition]
 
 class DefinitionForm(forms.ModelForm):
     toml = forms.CharField(label="TOML", strip=False, widget=forms.Textarea({"class": "source"}))
+    shown = forms.CharField(required=False, widget=forms.HiddenInput)
 
     class Meta:
         model = JobDefinition
         fields = ["toml"]
 
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["shown"] = editing.digest(self.instance.toml)
+
+    @property
+    def is_edited(self) -> bool:
+        shown = self.data.get("shown") or self.initial["shown"]
+        return editing.digest(self.data.get("toml", "")) != shown
+
     def clean_toml(self) -> str:
         try:
+            if self.instance.pk and self.is_edited:
+                editing.check_current(self.instance, self.data.get("shown", ""))
             self.parsed = editing.check(self.cleaned_data["toml"], self.instance.pk or "")
         except Refused as error:
             raise forms.ValidationError(str(error)) from None
@@ -46,7 +58,10 @@ class DefinitionAdmin(Window):
         if obj is None:
             return ["toml"]
         text, *facts = self.readonly_fields
-        return ["toml" if self.has_change_permission(request, obj) else text, *facts]
+        return [
+            *(["toml", "shown"] if self.has_change_permission(request, obj) else [text]),
+            *facts,
+        ]
 
     def has_change_permission(self, request: HttpRequest, obj: JobDefinition | None = None) -> bool:
         return super().has_change_permission(request) and not (obj and editing.why_locked(obj))
@@ -61,7 +76,7 @@ class DefinitionAdmin(Window):
         return ["run", "disable", "duplicate"] if row.enabled else ["enable", "duplicate"]
 
     def save_model(self, request: HttpRequest, obj: JobDefinition, form: Any, change: bool) -> None:
-        if not change or form.parsed.toml != form.initial["toml"]:
+        if form.is_edited:
             obj.pk = editing.save(request.user, form.parsed.toml, obj.pk or "").pk
             obj.refresh_from_db()
         for warning in form.parsed.warnings[:5]:

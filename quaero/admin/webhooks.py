@@ -1,7 +1,9 @@
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -63,11 +65,12 @@ class WebhookAdmin(Window):
             _show_secret(request, store.create(**form.cleaned_data, trusted=trusted))
 
     def delete_model(self, request: HttpRequest, obj: Webhook) -> None:
-        store.delete(obj.name)
+        # Outside the admin's transaction, which would lock the notices before their webhook.
+        transaction.on_commit(partial(store.delete, obj.name))
 
     def delete_queryset(self, request: HttpRequest, queryset: Webhooks) -> None:
         for webhook in queryset:
-            store.delete(webhook.name)
+            self.delete_model(request, webhook)
 
     def log(self, webhook: Webhook) -> str:
         url = reverse("admin:quaero_notice_changelist", query={"webhook__name__exact": webhook.pk})

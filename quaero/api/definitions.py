@@ -43,18 +43,30 @@ class Written(BaseModel, extra="allow"):
     def parsed(self, before: JobDefinition | None = None) -> Parsed:
         ignored = {*READ_ONLY, "warnings"}
         keys = {k: value for k, value in (self.model_extra or {}).items() if k not in ignored}
-        if before is None and self.toml:
-            given = str(keys.get("id") or "")
-            parsed = parse(self.toml, given)
-            if given not in ("", parsed.definition.id):
-                raise Refused(f"id: {given[:100]!r} is not the TOML's {parsed.definition.id!r}")
-            return parsed
-        if before is None:
+        if before is None and not self.toml:
             return parse_data({"id": id_from(str(keys.get("name", "")).lower())} | keys)
+        if before is None:
+            parsed = parse(self.toml, str(keys.get("id") or ""))
+            if key := _disagreement(keys, parsed):
+                raise Refused(f"{key}: the TOML does not say {keys[key]!r:.100}; write it there")
+            return parsed
         # A reply that is sent back holds both. The one that was edited counts.
-        if self.toml and (self.toml != before.toml or keys in ({}, before.spec)):
-            return parse(self.toml, before.pk)
-        return parse_data({"id": before.pk} | keys)
+        if not self.toml or (
+            self.toml == before.toml and keys.keys() - {"id"} and keys != before.spec
+        ):
+            return parse_data({"id": before.pk} | keys)
+        parsed = store.parse_for(before, self.toml)
+        if keys != before.spec and (key := _disagreement(keys, parsed)):
+            raise Conflict(
+                f"{key} and toml disagree, and neither is as stored. "
+                "Read the definition again, or send only one of them"
+            )
+        return parsed
+
+
+def _disagreement(keys: dict[str, Any], parsed: Parsed) -> str:
+    spec = parsed.definition.as_json()
+    return next((key[:100] for key, value in keys.items() if value not in (spec.get(key), "")), "")
 
 
 class QuickCrawl(BaseModel, extra="allow"):
@@ -126,7 +138,7 @@ def quick_crawl(request: HttpRequest, crawl: QuickCrawl) -> Any:
     with transaction.atomic():
         if crawl.cookies:
             options["auth_id"] = save_cookies(crawl.url, crawl.cookies).name
-        return Status(202, save_and_start([crawl.url], options))
+        return Status(202, save_and_start([crawl.url], options, id_suffix="-quick"))
 
 
 @router.get("/job-definitions/{definition_id}", response=replies.Definition)

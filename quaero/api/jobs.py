@@ -197,8 +197,8 @@ def list_job_changes(request: HttpRequest, job_id: int, page: Query[Page]) -> di
     return reply | page.envelope(changes.count())
 
 
-def save_and_start(urls: list[str], options: dict[str, Any]) -> dict[str, Any]:
-    parsed = starting.describe(urls, options)
+def save_and_start(urls: list[str], options: dict[str, Any], id_suffix: str = "") -> dict[str, Any]:
+    parsed = starting.describe(urls, options, id_suffix)
     with transaction.atomic():  # A start that is refused leaves the definition as it was.
         definition = starting.save(parsed, JobDefinition.Origin.API, trusted=False)
         job = lifecycle.start(definition, trigger="api")

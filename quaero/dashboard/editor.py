@@ -52,14 +52,15 @@ def show_new(request: HttpRequest, text: str, error: Refused | None = None) -> H
 def edit_definition(request: HttpRequest, pk: str) -> HttpResponse:
     definition = store.get(pk)
     text, refusal = definition.toml, None
+    shown = request.POST.get("shown", editing.digest(text))
     if request.method == "POST":
         try:
+            editing.check_current(definition, shown)
             return _save(request, pk)
         except Refused as error:
             text, refusal = _typed(request), error
-    context = definitions.frame(definition, "edit") | _editor(
-        text, lambda: parse(text, pk), refusal
-    )
+    context = definitions.frame(definition, "edit") | {"shown": shown}
+    context |= _editor(text, lambda: store.parse_for(definition, text), refusal)
     return render(request, "dashboard/definition.html", context)
 
 

@@ -90,6 +90,10 @@ class SourceForm(forms.ModelForm):  # type: ignore[type-arg]
         self.is_new = self.instance._state.adding
         if self.is_new:
             self.initial["enabled"] = True
+        # Changes count from what the page showed, so one that was left open undoes nothing.
+        for name, field in self.fields.items():
+            was_shown = not self.is_bound or f"initial-{name}" in self.data
+            field.show_hidden_initial = was_shown and not self.is_new
 
     def main_fields(self) -> Iterator[forms.BoundField]:
         return (self[name] for name in self.MAIN)
@@ -99,8 +103,10 @@ class SourceForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def clean(self) -> dict[str, Any]:
         try:
-            if not self.errors:
-                (editing.clean_new if self.is_new else fields.clean)(self._given())
+            if not self.errors and self.is_new:
+                editing.clean_new(self._given())
+            elif not self.errors:
+                editing.clean_change(self.instance, self._given())
         except Refused as error:
             name, _, cause = str(error).partition(": ")
             name = re.split(r"[.[]", name)[0]
@@ -115,5 +121,6 @@ class SourceForm(forms.ModelForm):  # type: ignore[type-arg]
         return editing.update(queries.get(self.instance.pk), self._given(), trusted=trusted)
 
     def _given(self) -> dict[str, Any]:
-        """The URL always counts as given, since trust goes with naming it."""
-        return {name: self.cleaned_data[name] for name in ("url", *self.changed_data)}
+        """Trust goes with naming the URL, which saving does and another of the buttons does not."""
+        named = "_button" not in self.data and self.cleaned_data["url"] == self.initial.get("url")
+        return {name: self.cleaned_data[name] for name in ["url"] * named + self.changed_data}

@@ -7,6 +7,7 @@ import pytest
 from django.db import connection, transaction
 
 from jobs import db, lifecycle, schedules, steps
+from jobs.definitions import store
 from jobs.models import Job, JobDefinition
 from jobs.sources import editing, runs
 from quaero.webhooks import store as webhooks
@@ -72,3 +73,22 @@ def test_a_sources_slot_comes_as_its_job_ends(engine, site):
     )
 
     assert JobDefinition.objects.get().next_run_at > job.created_at
+
+
+def test_a_definition_is_disabled_as_it_is_saved(engine):
+    engine.define(STEPS)
+    race(
+        lambda: engine.define(STEPS | {"name": "New"}),
+        lambda: None,
+        lambda: store.set_enabled("test", False),
+    )
+
+    assert JobDefinition.objects.values_list("name", "enabled").get() == ("New", False)
+
+
+def test_a_definition_is_deleted_as_its_slot_comes(engine):
+    engine.define(STEPS | {"schedule": "* * * * *"})
+    JobDefinition.objects.update(next_run_at=db.now())
+    race(schedules.start_due, lambda: None, lambda: store.delete("test", "command"))
+
+    assert Job.objects.get(parent=None).status == "cancelled"

@@ -2,7 +2,7 @@ import pytest
 
 from jobs.models import JobDefinition, ProcessedEvent, Source
 from jobs.outbound.errors import RequestFailed
-from jobs.sources import editing, inbox
+from jobs.sources import editing, inbox, runs
 from jobs.sources.reconcile import reconcile
 from tests.support.sites import json_reply
 from tests.support.sources import SOURCE_ID, URL, created, event, updated
@@ -69,3 +69,21 @@ def test_a_manager_that_ignores_paging_is_read_once_over(manager):
     listed = json_reply({"sources": list(manager.sources.values()), "count": 1})
     manager.site.routes["/api/v1/sources"] = listed
     assert (reconcile(), Source.objects.count(), len(manager.site.paths)) == ([], 1, 2)
+
+
+def test_a_gateway_that_answers_404_in_json_deletes_nothing(manager, site, configure):
+    configure(source_manager_url=site({"*": json_reply({"message": "No route"}, 404)}).url)
+    with pytest.raises(RequestFailed, match="SOURCE_MANAGER_URL"):
+        inbox.receive(created())
+
+    assert not Source.with_tombstones.exists()
+
+
+def test_a_pause_holds_when_the_list_undoes_a_disable(manager):
+    manager.add(SOURCE_ID)
+    reconcile()
+    runs.pause(Source.objects.get())
+    editing.set_enabled(Source.objects.get(), False)
+    reconcile()
+
+    assert Source.objects.values_list("enabled", "paused").get() == (True, True)
