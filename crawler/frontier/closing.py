@@ -13,6 +13,7 @@ from crawler.frontier import discovery, duplicates, evidence, rewrites
 from crawler.frontier.discovery import Link
 from crawler.frontier.ledger import Ledger
 from crawler.models import CrawlUrl, Kind, Outcome
+from crawler.policy.identity import key_of
 
 MOST_RECHECKS = 200
 BATCH = 5000
@@ -53,6 +54,10 @@ def ask_for_unlinked(ledger: Ledger) -> bool:
         Link(url, 1, kind=Kind.RECHECK) for url in next(discovery.batches(urls, MOST_RECHECKS), [])
     ]
     if links:
+        too_deep = ledger.rows.filter(key__in=[key_of(link.url) for link in links], code="depth")
+        for origin in set(too_deep.values_list("origin", flat=True)):
+            discovery.add_site(ledger, origin)
+        ledger.reopen(too_deep, kind=Kind.RECHECK, wave=ledger.crawl.wave, depth=1, found_on="")
         discovery.add_links(ledger, links, wave=ledger.crawl.wave)
         ledger.crawl.fetching = True
         ledger.log("info", f"Asking for {len(links)} documents that are no longer linked")
@@ -73,7 +78,7 @@ def reopen_duplicates(ledger: Ledger) -> bool:
         standing = duplicates.standing_documents(ledger, [row.note("text") for row in batch])
         orphans = [row.pk for row in batch if not standing[row.note("text")]]
         if orphans:
-            ledger.reopen(rows.filter(pk__in=orphans), notes=None)
+            ledger.reopen(rows.filter(pk__in=orphans), notes={"orphan": True})
             ledger.crawl.fetching = True
     return False
 
@@ -144,7 +149,8 @@ def _explain_skipped_links(ledger: Ledger) -> None:
 
 
 def _row_of_document(ledger: Ledger) -> QuerySet[CrawlUrl]:
-    return ledger.rows.filter(key=OuterRef("key_hash"))
+    """A link from beyond `max_depth` leads nowhere."""
+    return ledger.rows.filter(key=OuterRef("key_hash")).exclude(code="depth")
 
 
 Phase = Callable[[Ledger], bool]
@@ -152,6 +158,7 @@ BEFORE_REMOVALS: list[Phase] = [
     ask_for_unlinked,
     refuse_notices,
     rewrites.write_held,
+    duplicates.merge_with_edited,
     reopen_duplicates,
     skip_the_rest,
     space_out_rechecks,

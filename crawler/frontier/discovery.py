@@ -1,7 +1,7 @@
 """Adds rows to the frontier."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple, TypeVar
 
 from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
@@ -126,7 +126,10 @@ def add_listings(
     ledger: Ledger, urls: Iterable[str], kind: str, found_on: str = "", nesting: int = 0
 ) -> None:
     """Sitemaps and feeds. One that the definition does not name must be on the crawl's site."""
-    allowed = [url for url in urls if not found_on or ledger.rules.scope.is_on_site(url)]
+    on_site = {url: not found_on or ledger.rules.scope.is_on_site(url) for url in urls}
+    allowed = list(filter(on_site.get, on_site))
+    if kind == Kind.SITEMAP and (other := next(filterfalse(on_site.get, on_site), "")):
+        ledger.note(f"The sitemap {other[:200]} is on another site; allowed_hosts would add it")
     if not allowed:
         return
     by_key = {short_hash(f"listing {url}"): url for url in allowed if len(url) <= MAX_LENGTH}

@@ -9,7 +9,9 @@ from crawler.frontier import discovery, duplicates
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.redirects import MAX_HOPS
 from crawler.models import CrawlUrl, Document, Kind, Outcome
-from crawler.policy.scope import Scope, folder_of
+from crawler.policy.scope import Scope, folder_of, site_of
+
+SEEN = ("redirect", "duplicate", "noindex", "follow_only", "listing")
 
 
 def documents_of(ledger: Ledger) -> QuerySet[Document]:
@@ -24,7 +26,9 @@ def generous_scope(ledger: Ledger) -> Scope:
     starts = ledger.rows.filter(kind=Kind.START).exclude(code="moved")
     unread = starts.exclude(outcome__in=[Outcome.STORED, Outcome.UNCHANGED])
     scope = copy(ledger.rules.scope)
-    scope.folders += tuple(folder_of(url) for url in unread.values_list("url", flat=True))
+    for url, code in unread.values_list("url", "code"):
+        # One that was not seen might have been a feed, or have led to any folder of its site.
+        scope.folders += (folder_of(url) if code in SEEN else f"{site_of(url)}/",)
     return scope
 
 

@@ -49,6 +49,12 @@ class Ledger:
     def pending(self) -> QuerySet[CrawlUrl]:
         return self.rows.filter(outcome=Outcome.PENDING)
 
+    @property
+    def rows_of_other_runs(self) -> QuerySet[CrawlUrl]:
+        """Those of the definition's last few jobs, which are all that is kept."""
+        crawls = Crawl.objects.filter(step__definition_id=self.step.definition_id)
+        return CrawlUrl.objects.filter(crawl__in=crawls.exclude(step__parent=self.job))
+
     @cached_property
     def sites(self) -> dict[str, Site]:
         return {site.origin: site for site in self.crawl.sites.defer("robots")}

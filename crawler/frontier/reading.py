@@ -100,7 +100,7 @@ def read(reading: Reading, answer: Response | RequestFailed, rules: Rules) -> Re
         passing = status in PASSING_TROUBLE or (status >= 500 and row.kind == Kind.ROBOTS)
         return reading.fail(code, _status_line(status), retryable=passing)
     if row.kind == Kind.ROBOTS:
-        reading.robots_text = storable(answer.body.decode("utf-8-sig", errors="replace"))
+        reading.robots_text = storable(robots.decode(answer.body))
         return reading
     if not row.is_page:
         return _read_listing(reading, answer.body)
@@ -170,7 +170,7 @@ def _read_unchanged(reading: Reading, stored: Document, response: Response) -> R
 def _read_page(reading: Reading, response: Response, rules: Rules) -> Reading:
     row, config = reading.row, rules.config
     content_type = response.headers.get("Content-Type", "")
-    if row.kind == Kind.START and listings.is_listing_type(content_type):
+    if row.kind == Kind.START and listings.may_be_one(content_type, response.body):
         _read_listing(reading, response.body)
         if reading.links or reading.sitemaps:
             return reading.skip("listing", "A sitemap or feed: the pages that it lists are crawled")
@@ -231,6 +231,8 @@ def _judge_page(
         reading.links = []
         return reading.skip("soft_404", "A soft 404, which may be a trap: it says nothing is here")
     if "noindex" in directives:
+        if impostors.is_error_page(draft.title, draft.text):  # It speaks for itself alone.
+            return reading.skip("error_page", "It shows an error page")
         return reading.skip("noindex", "The page says noindex")
     if rules.scope.is_follow_only(row.url):
         return reading.skip("follow_only", "Matches follow_only_patterns: only its links are used")

@@ -26,7 +26,7 @@ def follow(ledger: Ledger, reading: Reading) -> None:
         # The same page, once it has a session in its URL or a cookie.
         _ask_again(ledger, reading, chain, url=target)
         return
-    elif key in chain and fresh_cookies and not row.note("revisit"):
+    elif key in chain and (fresh_cookies or reading.cookies) and not row.note("revisit"):
         _go_round_again(ledger, chain[chain.index(key) : -1])
     elif key in chain:
         reading.fail("redirect_loop", f"Redirects in a loop, back to {target}")
@@ -57,7 +57,7 @@ def _keep_cookies(ledger: Ledger, reading: Reading, *, is_loop: bool) -> bool:
     """Returns whether the site has cookies now that the request did not carry."""
     site = ledger.sites[reading.row.origin]
     cookies = dict(list((site.cookies | reading.cookies).items())[:MAX_COOKIES])
-    if cookies.keys() - site.cookies.keys():
+    if cookies.keys() - site.cookies.keys() or (is_loop and cookies != site.cookies):
         # Whatever was sent to the gate that has just set this may get through now.
         ledger.flush()
         gate = [*reading.row.note("chain", []), reading.row.key]
@@ -70,7 +70,7 @@ def _keep_cookies(ledger: Ledger, reading: Reading, *, is_loop: bool) -> bool:
     if cookies != site.cookies:
         site.cookies = cookies
         site.save(update_fields=["cookies"])
-    return bool(cookies.keys() - reading.sent_cookies.keys())
+    return bool(cookies.items() - reading.sent_cookies.items())
 
 
 def _add_target(ledger: Ledger, reading: Reading, key: int, chain: list[int]) -> None:

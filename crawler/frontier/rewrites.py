@@ -12,7 +12,7 @@ from crawler.documents.store import Draft
 from crawler.documents.text import plain_text
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.reading import Reading
-from crawler.models import Crawl, CrawlUrl, Document, Outcome
+from crawler.models import Crawl, Document, Outcome
 from crawler.policy import impostors
 
 HELD = "rewritten"
@@ -32,8 +32,9 @@ def screen(ledger: Ledger, reading: Reading, old: Document) -> None:
         ledger.rows.filter(pk=reading.row.pk),
         impostors.notice_hash(draft.text, draft.url),
     )
-    if impostors.is_error_page(draft.title, draft.text, old.title, old_text):
-        if impostors.says_only_trouble(draft.title, draft.text):
+    suspect = impostors.may_be_error_page(draft.title, draft.text)
+    if suspect and not impostors.is_error_page(old.title, old_text):
+        if impostors.is_error_page(draft.title, draft.text):
             reading.fail("error_page", "It shows an error page, so its document is kept as it was")
             return
         if not _was_doubted(ledger, reading.row.key, notice):
@@ -48,9 +49,8 @@ def screen(ledger: Ledger, reading: Reading, old: Document) -> None:
 
 
 def _was_doubted(ledger: Ledger, key: int, notice: int) -> bool:
-    earlier = Crawl.objects.filter(step__definition_id=ledger.step.definition_id)
-    rows = CrawlUrl.objects.filter(crawl__in=earlier.exclude(pk=ledger.crawl.pk), key=key)
-    return any(row.note("doubted", None) == notice for row in rows.filter(code="error_page"))
+    rows = ledger.rows_of_other_runs.filter(key=key, code="error_page")
+    return any(row.note("doubted", None) == notice for row in rows)
 
 
 def refuse_notices(ledger: Ledger) -> None:

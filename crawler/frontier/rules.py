@@ -90,5 +90,5 @@ def _is_a_document(status: int, headers: HTTPHeaderDict) -> bool:
 
 
 def _can_start(status: int, headers: HTTPHeaderDict) -> bool:
-    is_listing = status == 200 and listings.is_listing_type(headers.get("Content-Type", ""))
+    is_listing = status == 200 and listings.may_be_one(headers.get("Content-Type", ""))
     return is_listing or _is_a_document(status, headers)

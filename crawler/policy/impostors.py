@@ -13,6 +13,11 @@ _TROUBLE = re.compile(
     r"|back soon|be right back|just a moment|attention required|access denied|forbidden"
     r"|too many requests|went wrong|captcha|are you a (?:robot|human))\b"
 )
+_APOLOGY = re.compile(
+    r"(?i)\b(?:(?:down|closed) for|under(?:going)? (?:\w+ )?maintenance|maintenance in progress"
+    r"|error establishing|temporarily|try again|check back|back (?:soon|shortly|online)"
+    r"|right back|inconvenience)\b"
+)
 # What an error page's headline says besides.
 _FILLER = re.compile(
     r"(?i)\b(?:\d+|an?|the|this|is|are|has|was|we|ll|re|will|be|our|for|in|of|http|page|file|site"
@@ -35,18 +40,19 @@ def is_soft_404(title: str, text: str) -> bool:
     return any(_NOT_FOUND.fullmatch(part) for part in _TITLE_PARTS.split(title))
 
 
-def is_error_page(title: str, text: str, old_title: str, old_text: str) -> bool:
-    """Whether a short page speaks of trouble in its headline, where the old one did not."""
-    return (
-        len(text) < 1500
-        and bool(_TROUBLE.search(_headline(title, text)))
-        and not _TROUBLE.search(_headline(old_title, old_text))
-    )
+def may_be_error_page(title: str, text: str) -> bool:
+    """Whether a short page speaks of trouble in its headline, as an article may too."""
+    return len(text) < 1500 and bool(_TROUBLE.search(_headline(title, text)))
 
 
-def says_only_trouble(title: str, text: str) -> bool:
-    """True of "503 Service unavailable", and not of "Error handling", which may be an article."""
-    parts = filter(_TROUBLE.search, _TITLE_PARTS.split(_headline(title, text)))
+def is_error_page(title: str, text: str) -> bool:
+    """True of "503 Service unavailable", and not of an article on "Error handling"."""
+    if not may_be_error_page(title, text):
+        return False
+    headline = _headline(title, text)
+    if _APOLOGY.search(f"{headline} {text if len(text) < 500 else ''}"):
+        return True
+    parts = filter(_TROUBLE.search, _TITLE_PARTS.split(headline))
     rests = (_FILLER.sub("", _TROUBLE.sub("", part)) for part in parts)
     return any(not any(map(str.isalpha, rest)) for rest in rests)
 

@@ -7,9 +7,15 @@ _DOWNLOAD = re.compile(
                  | iso | jar | whl | docx? | xlsx? | pptx? | epub | jpe?g | png | gif | svg | webp
                  | avif | ico | mp3 | mp4 | mov | avi | webm | woff2? | ttf ) $"""
 )
-_SIGN_OUT = re.compile(r"(?i)(?<![a-z])(?:do|user)?(?:log|sign)[-_]?(?:out|off)(?![a-z])")
+# A "sign-off" among other words is an approval.
+_SIGN_OUT = re.compile(
+    r"(?i)(?<![a-z])(?!(?<=[-+])sign-off|sign-off[-+])"
+    r"(?:do|user)?(?:log|sign)[-_]?(?:out|off)(?![a-z])"
+)
 _SIGN_IN = re.compile(
-    r"(?i)[/.=](?:(?:wp-|do)?(?:log|sign)[-_]?(?:in|on)|sso|saml2?|authorize)(?:[/.?&;]|$)"
+    r"(?i)[/.=](?:(?:wp-|do)?(?:log|sign)[-_]?(?:in|on)(?:[/.?&;]|$)"
+    # A wiki page may bear one of these as its title.
+    r"|(?:sso|saml2?|authorize)(?:[.?&;]|/.)|(?-i:sso|saml2?|authorize)/?$)"
 )
 _NOT_CONTENT = {
     "jira": re.compile(

@@ -1,6 +1,7 @@
 """Reads the URLs out of sitemaps and feeds, whatever type they were served as."""
 
 import io
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,6 +11,8 @@ from lxml import etree
 
 MAX_SIZE = 50 * 1024 * 1024
 MAX_ENTRIES = 50_000
+_URL_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:https?://\S++\s*+)++")
+_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
 
 
 class Listing(NamedTuple):
@@ -17,8 +20,13 @@ class Listing(NamedTuple):
     sitemaps: list[str]
 
 
-def is_listing_type(content_type: str) -> bool:
+def may_be_one(content_type: str, body: bytes = b"") -> bool:
+    """Without a `body`, whether that is worth reading to find out."""
     media_type = content_type.partition(";")[0].strip().lower()
+    if media_type == "text/plain":
+        return bool(_URL_LINES.fullmatch(body))
+    if media_type == "application/octet-stream":
+        return body[:2] in (b"", b"\x1f\x8b", b"<?")
     return media_type.endswith(("xml", "gzip")) and "xhtml" not in media_type
 
 
@@ -33,6 +41,7 @@ def read(body: bytes, url: str) -> Listing:
         return _read_sitemap(body, url)
     import feedparser
 
+    body = re.sub(rb"\n\s+", b"\n", body)  # feedparser takes quadratic time over blank lines.
     # A stream, as feedparser would take bytes for a file's name.
     feed = feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
     return Listing(absolute([entry.get("link", "") for entry in feed.entries], url), [])
@@ -40,6 +49,8 @@ def read(body: bytes, url: str) -> Listing:
 
 def _read_sitemap(body: bytes, url: str) -> Listing:
     found: dict[str, list[str]] = {"url": [], "sitemap": []}
+    # Recovering from one bare "&", libxml2 drops every later "&amp;".
+    body = _BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body) if b"&" in body else body
     tags = ("{*}url", "{*}sitemap")
     entries = etree.iterparse(io.BytesIO(body), tag=tags, recover=True, resolve_entities=False)
     with suppress(etree.XMLSyntaxError):

@@ -10,15 +10,12 @@ MAX_SIZE = 512 * 1024
 MAX_REDIRECTS = 5
 LONGEST_DELAY = 3600.0
 _VALUED = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-# A group that names us with a version still names us; one for "qua" or "quaerobot" does not.
-_OUR_NAME = re.compile(rf"(?im)^([ \t]*user-agent[ \t]*:[ \t]*){AGENT}/\S*")
-_PART_OF_OUR_NAME = re.compile(r"(?im)^([ \t]*user-agent[ \t]*:[ \t]*)(?:q|qu|qua|quae|quaer)\b")
+_AGENT_LINE = re.compile(r"(?i)\s*user[- ]?agent\b[\s:]*(\*(?!\w)|[\w-]*)")
 
 
 class Robots:
     def __init__(self, text: str = "") -> None:
-        text = _PART_OF_OUR_NAME.sub(r"\1other", _OUR_NAME.sub(rf"\1{AGENT}", text))
-        self._rules = Protego.parse(text)
+        self._rules = Protego.parse("\n".join(map(_with_plain_agent, text.splitlines())))
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, AGENT)
@@ -30,6 +27,22 @@ class Robots:
     @property
     def sitemaps(self) -> list[str]:
         return list(self._rules.sitemaps)
+
+
+def decode(body: bytes) -> str:
+    """A line that the size limit cut short could say the opposite of what it means."""
+    text = body.decode("utf-8-sig", errors="replace")
+    return text.rpartition("\n")[0] if len(body) >= MAX_SIZE else text
+
+
+def _with_plain_agent(line: str) -> str:
+    """ "Quaero/1.0" names us, and "qua" or "quaerobot" does not, though Protego would think so.
+
+    All others get one name, as it copies each rule for each agent of its group.
+    """
+    if not (found := _AGENT_LINE.match(line)):
+        return line
+    return f"User-agent: {found[1] if found[1].lower() in (AGENT, '*') else 'other'}"
 
 
 def directives(values: Iterable[str]) -> set[str]:

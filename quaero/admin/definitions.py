@@ -31,7 +31,7 @@ class DefinitionForm(forms.ModelForm):
 
     @property
     def is_edited(self) -> bool:
-        shown = self.data.get("shown") or self.initial["shown"]
+        shown: str = self.data.get("shown") or self.initial["shown"]
         return editing.digest(self.data.get("toml", "")) != shown
 
     def clean_toml(self) -> str:

@@ -100,3 +100,23 @@ def test_a_start_url_may_be_a_sitemap(engine, server, tag, path):
     job = engine.crawl(f"{server.url}/maps/all.xml")
 
     assert (job.status, stored()) == ("completed", {"/p"})
+
+
+@pytest.mark.parametrize("content_type", ["text/plain", "application/octet-stream"])
+def test_a_sitemap_of_any_kind_may_be_a_start_url(engine, server, content_type):
+    zipped = gzip.compress(sitemap(server, "/p").encode())
+    body = f"{server.url}/p\r\n" if content_type == "text/plain" else zipped
+    server.routes["/start"] = Reply(body, content_type=content_type)
+    engine.crawl(f"{server.url}/start", sitemaps=False)
+
+    assert stored() == {"/p"}
+
+
+def test_a_sitemap_on_another_site_is_named_and_read_if_allowed(engine, site, server):
+    other = site({"/map": sitemap(server, "/p")})
+    server.routes["/robots.txt"] = f"Sitemap: {other.url}/map"
+    [note] = engine.crawl(server.url).progress["notes"]
+    assert (f"{other.url}/map" in note, other.requests) == (True, [])
+
+    engine.crawl(server.url, allowed_hosts=[other.url])
+    assert stored() == {"/", "/p"}

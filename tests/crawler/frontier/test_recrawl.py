@@ -88,6 +88,7 @@ def test_new_selectors_extract_again_despite_a_304(recrawl):
         (Reply("", 500), False),
         (Reply("", 403), False),
         (page("Service unavailable", text="Try later."), False),
+        (page("Service unavailable", head='<meta name="robots" content="noindex">'), False),
         (page("Page not found", text="Sorry."), False),
         ("", False),
     ],
@@ -107,6 +108,8 @@ def test_what_removes_a_document(recrawl, pages, answer, removed):
         ("503 Service Temporarily Unavailable", False),
         ("Oops! Something went wrong | Acme", False),
         ("We'll be right back", False),
+        ("Acme is down for maintenance", False),
+        ("Error establishing a database connection", False),
     ],
 )
 def test_a_rewrite_that_may_be_an_error_page_needs_a_second_run(
@@ -267,3 +270,52 @@ def test_only_a_timeout_writes_the_rewrites_of_a_crawl_cut_short(recrawl, engine
     job.refresh_from_db()
     check_counters(job)
     assert document("/a").title == ("Anew" if timed_out else "Topic /a")
+
+
+def test_an_error_page_does_not_replace_an_article_on_errors(engine, server, pages):
+    pages["/a"] = page("Error handling", text="Catch exceptions where they are raised.")
+    engine.crawl(server.url)
+    pages["/a"] = page("503 Service unavailable", text="Please wait.")
+
+    assert changes(engine.crawl(server.url)) == []
+
+
+@pytest.mark.parametrize("start", ["/rss/all.xml", "/old/"])
+def test_the_outage_of_one_start_url_removes_nothing(engine, site, server, start):
+    other = site({"/old/": redirect("/posts/", 301), "/posts/": page("Posts")})
+    item = f"<item><link>{other.url}/posts/</link></item>"
+    other.routes["/rss/all.xml"] = Reply(
+        f"<rss><channel>{item}</channel></rss>", 200, {}, "text/xml"
+    )
+    assert engine.crawl(server.url, other.url + start).progress["added"] == 7
+    other.routes[start] = Reply("", 503)
+
+    assert changes(engine.crawl(server.url, other.url + start)) == []
+
+
+def test_a_document_that_slips_past_max_depth_is_still_checked(recrawl, pages):
+    pages |= {"/": page("Home", *PATHS[1:]), "/b": page("Topic /b", "/a")}
+    del pages["/a"]
+
+    assert changes(recrawl(max_depth=2)) == [("removed", "/a")]
+
+
+@pytest.mark.parametrize("text", ["This page is about Topic /a. Too.", "Wholly other words"])
+@pytest.mark.parametrize("alias_is_new", [False, True])
+def test_an_edit_does_not_double_a_page_with_two_urls(recrawl, pages, text, alias_is_new):
+    pages |= {"/": page("Home", "/a.html", *PATHS), "/a.html": pages["/a"]}
+    if not alias_is_new:
+        recrawl()
+    pages["/a"] = pages["/a.html"] = page("Topic /a", text=text)
+    job = recrawl()
+
+    assert (stored(), codes(job)) == ({"/", *PATHS}, {"/a.html": "duplicate"})
+    assert alias_is_new or changes(job) == [("changed", "/a")]
+
+
+def test_a_duplicate_that_goes_its_own_way_is_stored(recrawl, pages):
+    pages |= {"/": page("Home", "/a.html", *PATHS), "/a.html": pages["/a"]}
+    recrawl()
+    pages["/a.html"] = page("Topic /a", text="Its own words")
+
+    assert changes(recrawl()) == [("added", "/a.html")]

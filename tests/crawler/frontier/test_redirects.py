@@ -1,5 +1,6 @@
 import ssl
 
+import pytest
 import trustme
 
 from crawler.models import Document
@@ -147,3 +148,21 @@ def test_a_redirect_keeps_its_depth(engine, site):
 
     assert stored() == {"/", "/a", "/target"}
     assert codes(job)["/deep"] == "depth"
+
+
+@pytest.mark.parametrize("gate", ["", "/gate?to="])
+def test_a_gate_cookie_that_is_renewed_in_mid_crawl(engine, site, gate):
+    served = []
+
+    def answer(seen):
+        cookie = f"pass={int(len(served) > 4)}"
+        if seen.path.startswith("/gate"):
+            return redirect(seen.path.partition("=")[2], **{"Set-Cookie": cookie})
+        if seen.headers["Cookie"] != cookie:
+            return redirect(gate + seen.path, **({} if gate else {"Set-Cookie": cookie}))
+        served.append(seen.path)
+        return page(seen.path, *(f"/{n}" for n in range(20)))
+
+    engine.crawl(site({"/robots.txt": "", "*": answer}).url)
+
+    assert len(stored()) == 21

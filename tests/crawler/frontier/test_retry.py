@@ -74,3 +74,15 @@ def test_a_crawl_that_is_closing_refuses(engine, site):
 
     with pytest.raises(Conflict, match="is closing"):
         lifecycle.retry_failed(job)
+
+
+def test_a_first_job_does_not_overwrite_what_a_later_one_stored(engine, site):
+    server = site({"/": page("Home", "/a")})
+    first = engine.crawl(server.url)
+    server.routes["/a"] = page("A")
+    engine.crawl(server.url)
+    server.routes["/a"] = page("503 Service unavailable", text="Please wait.")
+    lifecycle.retry_failed(first)
+    engine.drain()
+
+    assert document("/a").title == "A"

@@ -103,3 +103,18 @@ def test_every_url_says_where_it_was_found(engine, site):
         "depth": 3,
         "found_on": f"{server.url}/a",
     }
+
+
+def test_one_text_under_many_titles_is_compared_with_few_rivals(engine, site, monkeypatch):
+    def stub(seen):
+        return f"<title>Story {seen.path}</title><main><p>Subscribe to read on.</p></main>"
+
+    server = site({"/": page("Home", *(f"/{n}" for n in range(40))), "*": stub})
+    engine.crawl(server.url)
+    server.routes["/"] = page("Home", *(f"/{n}" for n in range(41)))
+    compared = []
+    monkeypatch.setattr(
+        "crawler.frontier.duplicates._are_same", lambda *pair: compared.append(pair)
+    )
+
+    assert (engine.crawl(server.url).progress["added"], compared) == (1, [])

@@ -1,6 +1,8 @@
+import tracemalloc
+
 import pytest
 
-from crawler.policy import link_rules, robots, traps
+from crawler.policy import link_rules, listings, robots, traps
 from crawler.policy.health import Health
 from crawler.policy.identity import identity
 from crawler.policy.scope import Scope
@@ -77,7 +79,9 @@ def test_directives(value, noindex):
         ("/logout.action", True),
         ("/users/sign_out", True),
         ("/index.php?title=Special:UserLogout", True),
+        ("/account/sign-off", True),
         ("/blog-outline", False),
+        ("/wiki/Release-sign-off-checklist", False),
         ("/wiki/File:Map.png", False),
         ("/guide.pdf", False),
     ],
@@ -107,3 +111,48 @@ def test_requests_that_fail_together_count_once():
         health.answered(f"/{number}", None, started=1, now=30 + number, delay=0)
 
     assert (health.failures, health.is_dead) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("path", "is_sign_in"),
+    [("/sso", True), ("/SSO/start", True), ("/a/SAML?r=1", True), ("/display/IT/SSO", False)],
+)
+def test_sign_in_urls(path, is_sign_in):
+    assert link_rules.is_sign_in_url(f"http://a.test{path}") == is_sign_in
+
+
+def test_a_host_allowed_on_any_port_is_no_user_name():
+    assert not Scope(["http://a.test/"], allowed_hosts=["b.test"]).is_on_site(
+        "http://b.test:x@c.test/"
+    )
+
+
+def test_many_agents_in_one_group_take_little_memory():
+    lines = [f"{key}{n}" for key in ("User-agent: bot", "Disallow: /") for n in range(1000)]
+    tracemalloc.start()
+    rules = robots.Robots("\n".join(["User-agent: *", *lines]))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert (rules.allows("http://a.test/7"), peak < 10_000_000) == (False, True)
+
+
+def test_a_line_that_the_size_limit_cuts_is_dropped():
+    body = b"User-agent: *\n".ljust(robots.MAX_SIZE - 12, b"#") + b"\nDisallow: /"
+
+    assert robots.Robots(robots.decode(body)).allows("http://a.test/")
+
+
+def test_one_bare_ampersand_spoils_no_sitemap_entry():
+    written = ["/?a=1&b=2", "/?c=1&amp;d=2", "<![CDATA[/?e=1&f=2]]>"]
+    body = f"<urlset>{''.join(f'<url><loc>{loc}</loc></url>' for loc in written)}</urlset>"
+    pages = listings.read(body.encode(), "http://a.test/").pages
+
+    assert [url.partition("?")[2] for url in pages] == ["a=1&b=2", "c=1&d=2", "e=1&f=2"]
+
+
+def test_a_feed_may_start_with_any_number_of_blank_lines():
+    feed = b"<rss><channel><item><link>http://a.test/1</link></item></channel></rss>"
+    body = b'<?xml version="1.0"?>' + b"\n" * 500_000 + feed
+
+    assert listings.read(body, "http://a.test/").pages == ["http://a.test/1"]
