@@ -35,28 +35,41 @@ def is_too_many(definition_id: str, ids: set[int], *, among: int | None = None) 
 
 
 @transaction.atomic(savepoint=False)
-def apply(reasons: Mapping[int, str], job_id: int | None, *, hold: bool, keep: bool) -> None:
-    """Removes up to a `BATCH` of documents by id, or holds them, or keeps them marked as gone."""
+def apply(reasons: Mapping[int, str], job_id: int | None, *, hold: bool, keep: bool) -> int:
+    """Removes up to a `BATCH` of documents by id, or holds them, or keeps them marked as gone.
+
+    Those that are held already stay so. Returns how many were removed or marked as gone.
+    """
     by_reason = defaultdict(list)
-    for document_id, reason in reasons.items():
-        by_reason[reason].append(document_id)
+    for document in store.locked(Document.objects.current_among(reasons).only("held")):
+        if not document.held:
+            by_reason[reasons[document.pk]].append(document.pk)
     for reason, ids in by_reason.items():
-        documents = Document.objects.current_among(ids)
-        documents.update(removal_reason=reason, held=hold, gone=keep and not hold)
-    if not hold and not keep:
-        store.remove(list(reasons), job_id=job_id)
+        Document.objects.filter(pk__in=ids).update(removal_reason=reason, held=hold, gone=False)
+    if hold:
+        return 0
+    return _carry_out([pk for ids in by_reason.values() for pk in ids], job_id, keep=keep)
+
+
+def _carry_out(ids: list[int], job_id: int | None, *, keep: bool) -> int:
+    if keep:
+        return Document.objects.filter(pk__in=ids).update(held=False, gone=True)
+    return store.remove(ids, job_id=job_id)
 
 
 def confirm(definition_id: str) -> int:
-    """Carries out the removals that were held."""
-    keep = Collection.objects.filter(definition_id=definition_id, keep_removed=True).exists()
-    total = 0
-    while batch := dict(held(definition_id).values_list("pk", "removal_reason")[:BATCH]):
-        started = time.monotonic()
-        apply(batch, None, hold=False, keep=keep)
-        total += len(batch)
-        db.let_others_write(started)
-    return total
+    """Carries out the removals that were held, each as its own step's `keep_removed` says."""
+    keepers = Collection.objects.filter(definition_id=definition_id, keep_removed=True)
+    keeping = set(keepers.values_list("step", flat=True))
+
+    @transaction.atomic(savepoint=False)
+    def settle(ids: list[int]) -> int:
+        documents = list(store.locked(held().filter(pk__in=ids).only("step")))
+        _carry_out([d.pk for d in documents if d.step in keeping], None, keep=True)
+        _carry_out([d.pk for d in documents if d.step not in keeping], None, keep=False)
+        return len(documents)
+
+    return _in_batches(held(definition_id), settle)
 
 
 def delete(documents: QuerySet[Document]) -> int:

@@ -82,11 +82,17 @@ def _by_keys(definition_id: str, hashes: list[int]) -> QuerySet[Document]:
     return Document.objects.filter(definition_id=definition_id, key_hash__in=hashes)
 
 
+def locked(documents: QuerySet[Document]) -> QuerySet[Document]:
+    """Until the transaction ends. In order of id, so that two batches cannot deadlock."""
+    return documents.order_by("pk").select_for_update(of=["self"])
+
+
 @transaction.atomic(savepoint=False)
 def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
     """Returns, by key, whether each was added, changed or unchanged."""
     by_key = {draft.key: draft for draft in drafts}
-    existing = find(author.definition_id, by_key)
+    stored = _by_keys(author.definition_id, [draft.key_hash for draft in by_key.values()])
+    existing = {document.key: document for document in locked(stored)}
     now = db.now()
     fresh = [draft for key, draft in by_key.items() if key not in existing]
     changes: list[tuple[str, Document]] = [
@@ -107,6 +113,12 @@ def touch(author: Author, ids: Sequence[int]) -> None:
     current.update(checked_at=db.now(), **author.labels(), **_PRESENT)
 
 
+def inherit(author: Author, steps: Iterable[str]) -> None:
+    """Makes the author answer for what it wrote under these former names."""
+    written = Document.objects.filter(definition_id=author.definition_id, action=author.action)
+    written.filter(step__in=steps).update(step=author.step)
+
+
 def annotate(document: Document, values: dict[str, Any]) -> None:
     document.annotations = document.annotations | values
     Document.objects.filter(pk=document.pk).update(annotations=document.annotations)
@@ -118,7 +130,7 @@ def remove(ids: Sequence[int], reason: str = "", job_id: int | None = None) -> i
 
     Without a `reason`, each keeps the one it was marked with.
     """
-    documents = list(Document.objects.current_among(ids).select_for_update())
+    documents = list(locked(Document.objects.current_among(ids)))
     ids = [document.pk for document in documents]
     why = {"removal_reason": reason} if reason else {}
     Document.objects.filter(pk__in=ids).update(removed_at=db.now(), held=False, **why)
@@ -130,7 +142,7 @@ def remove(ids: Sequence[int], reason: str = "", job_id: int | None = None) -> i
 @transaction.atomic(savepoint=False)
 def restore(ids: Sequence[int]) -> int:
     removed = Document.objects.filter(pk__in=ids).exclude(removed_at=None)
-    documents = list(removed.with_content().select_for_update(of=["self"]))
+    documents = list(locked(removed.with_content()))
     Document.objects.filter(pk__in=[document.pk for document in documents]).update(**_PRESENT)
     index.add([(d.pk, d.title, plain_text(d.content_markdown)) for d in documents])
     _announce([(ADDED, document) for document in documents], None)
@@ -141,7 +153,7 @@ def restore(ids: Sequence[int]) -> int:
 def purge(ids: Sequence[int]) -> int:
     """Deletes removed documents for good. The feed and search already know that they are gone."""
     removed = Document.objects.filter(pk__in=ids).exclude(removed_at=None)
-    ids = list(removed.select_for_update().values_list("pk", flat=True))
+    ids = [document.pk for document in locked(removed.only("pk"))]
     Document.objects.filter(pk__in=ids).only("pk").delete()
     return len(ids)
 

@@ -1,0 +1,58 @@
+import threading
+
+import pytest
+from django.db import connection
+
+from crawler.documents import removals, store
+from crawler.documents.search import search
+from crawler.models import Change, Collection, Document
+from tests.support.documents import write
+
+pytestmark = pytest.mark.usefixtures("engine")
+
+
+def states():
+    return list(Document.objects.current().order_by("pk").values_list("title", "held", "gone"))
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_later_run_leaves_held_documents_held(keep):
+    early, late = write("early", "Text."), write("late", "Text.")
+    assert removals.apply({early.pk: "HTTP 404"}, None, hold=True, keep=keep) == 0
+
+    both = dict.fromkeys([early.pk, late.pk], "HTTP 404")
+    assert removals.apply(both, None, hold=False, keep=keep) == 1
+    assert states() == [("early", True, False), *([("late", False, True)] if keep else [])]
+
+
+def test_confirming_follows_each_steps_own_keep_removed():
+    for name in ("keeps", "drops"):
+        Collection.objects.create(definition_id="docs", step=name, keep_removed=name == "keeps")
+        document = write(name, "Text.")
+        Document.objects.filter(pk=document.pk).update(step=name)
+        removals.apply({document.pk: "HTTP 404"}, None, hold=True, keep=False)
+
+    assert removals.confirm("docs") == 2
+    assert states() == [("keeps", False, True)]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer")
+def test_a_delete_during_a_write_leaves_export_feed_and_search_agreed(monkeypatch):
+    write("a", "Tea.")
+
+    def delete():
+        removals.delete(Document.objects.all())
+        connection.close()
+
+    deleting, update = threading.Thread(target=delete), store._update
+
+    def update_late(*arguments):
+        deleting.start()
+        deleting.join(1)
+        return update(*arguments)
+
+    monkeypatch.setattr(store, "_update", update_late)
+    write("a", "Tea.")
+    deleting.join()
+
+    assert (states(), Change.objects.latest("pk").kind, search("tea").hits) == ([], "removed", [])
