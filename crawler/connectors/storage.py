@@ -20,6 +20,7 @@ RENAMED = {
     **dict.fromkeys(["ac-adf-node", "ac-adf-content", "ac-adf-fallback"], "div"),
 }
 UNSEEN = {"ac-placeholder", "ac-adf-attribute", "ac-adf-parameter"}
+EMOTICONS = {"tick": "✓", "cross": "✗"}
 
 
 def to_html(storage: str, site: str, space: str, page_id: str) -> str:
@@ -33,13 +34,12 @@ def to_html(storage: str, site: str, space: str, page_id: str) -> str:
             case "ac-link":
                 _link(element, site, space, page_id)
             case "ac-image":
-                source = _target(element, site, space, page_id)[0]
-                _become(element, "img", src=source, alt=element.get("ac:alt", ""))
+                _image(element, _target(element, site, space, page_id)[0])
             case "ac-task":
                 mark = "☑ " if element.findtext("ac-task-status") == "complete" else "☐ "
                 _become(element, "li", mark, element.find("ac-task-body"))
             case "ac-emoticon":
-                _become(element, "span", element.get("ac:emoji-fallback", ""))
+                _become(element, "span", _emoticon(element))
             case "time":
                 _become(element, "span", text_of(element) or element.get("datetime", ""))
             case "ac-adf-extension" if (fallback := element.find("div[2]")) is not None:
@@ -84,6 +84,21 @@ def _macro(macro: Element) -> None:
     if title:
         macro.insert(0, macro.makeelement("p"))
         etree.SubElement(macro[0], "strong").text = _settable(title)
+
+
+def _emoticon(emoticon: Element) -> str:
+    name = emoticon.get("ac:name", "")
+    return emoticon.get("ac:emoji-fallback") or EMOTICONS.get(name, name and f"({name})")
+
+
+def _image(image: Element, source: str) -> None:
+    attributes = {"src": source, "alt": image.get("ac:alt", "")}
+    if (caption := image.find("ac-caption")) is not None:
+        caption.tag = "figcaption"
+        _become(image, "figure", "", caption)
+        image.insert(0, image.makeelement("img"))
+        image = image[0]
+    _become(image, "img", "", None, **attributes)
 
 
 def _link(link: Element, site: str, space: str, page_id: str) -> None:

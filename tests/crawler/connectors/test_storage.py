@@ -54,6 +54,17 @@ CASES = [
         f"![Plan]({SITE}/download/attachments/42/a%20b.png)",
     ),
     (
+        '<ac:image ac:alt="Plan"><ri:attachment ri:filename="a.png" />'
+        "<ac:caption><p>Failover path</p></ac:caption></ac:image>",
+        f"![Plan]({SITE}/download/attachments/42/a.png)\n\nFailover path",
+    ),
+    (
+        '<p><ac:emoticon ac:name="tick" /> <ac:emoticon ac:name="cross" /> '
+        '<ac:emoticon ac:name="warning" /> '
+        '<ac:emoticon ac:name="blue-star" ac:emoji-fallback="🎉" /></p>',
+        "✓ ✗ (warning) 🎉",
+    ),
+    (
         f"<ac:task-list>{task('complete', 'Ship')}{task('incomplete', 'Tell')}</ac:task-list>",
         "- ☑ Ship\n- ☐ Tell",
     ),
