@@ -37,6 +37,13 @@ class Rejected(StepFailed):
         self.status = status
 
 
+def may_be_one_item(error: Rejected | RequestFailed) -> bool:
+    """Whether one huge, broken or forbidden item could cause this while the service is well."""
+    if isinstance(error, Rejected):
+        return error.status not in (502, 503)
+    return error.code in ("too_large", "timeout", "bad_reply")
+
+
 class Api:
     def __init__(self, product: str, root: str, config: ConnectorConfig, client: Client) -> None:
         self.product, self.root, self.config, self.client = product, root, config, client

@@ -11,6 +11,7 @@ from crawler.connectors.config import ConfluenceConfig, all_of, one_of
 from crawler.connectors.connector import Article, Cursor, Item, Listing, changed_since
 from crawler.connectors.storage import to_html
 from crawler.connectors.sync import SyncAction
+from jobs.actions import StepFailed
 from jobs.outbound.client import Client
 from jobs.outbound.urls import origin_of
 
@@ -69,7 +70,7 @@ class Confluence:
             root = f"{root.removesuffix('/wiki')}/wiki" if config.api_url else self.site
         kinds = "type in (page, blogpost)" if config.cql else "type = page"
         self.query = all_of(kinds, one_of("space", config.spaces), config.cql)
-        self.recipe = "1"
+        self.recipe = "2"
         self.api = Api("Confluence", f"{root}/rest/api", config, client)
 
     def check_sign_in(self) -> None:
@@ -92,7 +93,9 @@ class Confluence:
         # Only the link's query: its path lacks a gateway's prefix.
         theirs = parse_qsl(found.links.next.partition("?")[2])
         position = {name: value for name, value in theirs if name in ("cursor", "start", "next")}
-        return Listing(items, position if found.links.next else None)
+        if found.links.next and not position:
+            raise StepFailed(f"{self.api.host} links to a next page without saying where it starts")
+        return Listing(items, position or None)
 
     def read(self, item: Item) -> Article | None:
         page: Page | None = item.content

@@ -6,6 +6,7 @@ documents are removed only if another listing misses them too, since a deletion 
 shifts the pages and hides some other item.
 """
 
+import json
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -16,7 +17,7 @@ from django.db.models import QuerySet
 from pydantic import BaseModel
 
 from crawler import extract
-from crawler.connectors.api import Rejected
+from crawler.connectors.api import Rejected, may_be_one_item
 from crawler.connectors.config import ConnectorConfig
 from crawler.connectors.connector import Connector, Cursor, Item, Listing
 from crawler.documents import removals, store
@@ -25,6 +26,7 @@ from crawler.models import Collection, Document
 from jobs import db
 from jobs.actions import Action, Continue, Done, Result, StepFailed
 from jobs.execution import Context
+from jobs.models import Job
 from jobs.outbound import gate
 from jobs.outbound.client import Client
 from jobs.outbound.errors import RequestFailed
@@ -43,6 +45,8 @@ class Position(BaseModel):
     cursor: Cursor = {}
     # The items of the page at `cursor` that are dealt with.
     done: list[str] = []
+    # That page cannot be had with its content, so its items are fetched one by one.
+    ids_only: bool = False
     pages: int = 0
     empty_pages: int = 0
     # The hash of an earlier page. Meeting it again means that the listing goes in circles.
@@ -73,6 +77,12 @@ class SyncAction(Action[ConfigT]):
         client = context.client(gate.Limits(context.config.rate_limit.total_seconds()))
         return Sync(context, self.connect(context.config, client)).slice()
 
+    def retry(self, step: Job, item: int | None = None) -> bool:
+        """The step goes on from its checkpoint, with all the patience of a new run."""
+        if step.checkpoint:
+            step.change(checkpoint=step.checkpoint | {"rests": 0, "restarted": False})
+        return False
+
 
 class Sync:
     def __init__(self, context: Context[Any], connector: Connector) -> None:
@@ -82,7 +92,14 @@ class Sync:
         self.author = store.Author.of(step, step.action, [*context.tags, *self.config.tags])
         self.owner: dict[str, Any] = {"definition_id": step.definition_id, "step": step.name}
         self.recipe = short_hash(f"{extract.VERSION} {connector.recipe}")
+        alike = [other for other in context.job.snapshot["steps"] if other["action"] == step.action]
+        self.steps = [other["name"] for other in alike]
+        self.earlier = self.steps[: self.steps.index(step.name)]
         decisive = [connector.site, connector.query, self.author.tags, self.config.keep_removed]
+        # What an earlier step no longer reads may now fall to this one.
+        decisive += [
+            json.dumps(other["config"], sort_keys=True) for other in alike[: len(self.earlier)]
+        ]
         scope = short_hash(repr([self.recipe, *decisive]))
         if context.checkpoint.get("scope") == scope:
             self.run = Run.model_validate(context.checkpoint)
@@ -128,6 +145,8 @@ class Sync:
         whole, done_before = True, len(position.done)
         for key, item in items.items():
             document = known.get(key)
+            if self._is_an_earlier_steps(document, item):
+                continue
             if self._is_fresh(document, item) or item.id in self.run.failed:
                 same.append(document)
                 continue
@@ -147,6 +166,10 @@ class Sync:
             self.connector.check_sign_in()  # A listing made as an anonymous visitor proves nothing.
         met = [d for d in same if d and not d.removed_at and d.checked_at < self.run.started]
         with self.context.commit():
+            # A step that is no longer there, and wrote what this one lists, has been renamed.
+            store.inherit(
+                self.author, {d.step for d in known.values() if not d.removed_at} - {*self.steps}
+            )
             counts = Counter(store.write(self.author, drafts).values())
             store.touch(self.author, [document.pk for document in met])
             if whole and not ended:
@@ -159,20 +182,21 @@ class Sync:
                 self._save({})
 
     def _list(self) -> Listing:
-        run, content = self.run, self.run.phase == "changes"
-        since = run.since if content else None
+        run, position = self.run, self.run.position
+        since = run.since if run.phase == "changes" else None
+        content = run.phase == "changes" and not position.ids_only
         try:
-            return self.connector.listing(run.position.cursor, since, content=content)
-        except RequestFailed as error:
-            if error.code != "too_large" or not content:
+            return self.connector.listing(position.cursor, since, content=content)
+        except (Rejected, RequestFailed) as error:
+            refused = isinstance(error, Rejected) and error.status == 400
+            if refused and position.cursor and not run.restarted:
+                self.context.log.warn(f"Listing again, as the cursor may have expired: {error}")
+                run.restarted = True
+                return Listing([], next={})  # The first page comes next.
+            if refused or not content or not may_be_one_item(error):
                 raise
-            return self.connector.listing(run.position.cursor, since, content=False)
-        except Rejected as error:
-            if error.status != 400 or not run.position.cursor or run.restarted:
-                raise
-            self.context.log.warn(f"Listing again, as the cursor may have expired: {error}")
-            run.restarted = True
-            return Listing([], next={})  # The first page comes next.
+        position.ids_only = True
+        return self._list()
 
     def _key(self, item: Item) -> str:
         """By id, which stays the same when an item moves."""
@@ -183,13 +207,20 @@ class Sync:
             return False
         return (document.etag, document.recipe) == (item.stamp, self.recipe)
 
+    def _is_an_earlier_steps(self, document: Document | None, item: Item) -> bool:
+        """Of two steps that would write an item differently, the first has its way."""
+        if document is None or document.removed_at or document.step not in self.earlier:
+            return False
+        return document.etag == item.stamp and document.recipe != self.recipe
+
     def _drafts(self, key: str, item: Item) -> list[store.Draft]:
         try:
             article = self.connector.read(item)
-        except RequestFailed as error:
-            if error.code == "too_large":
-                raise extract.Unreadable(str(error)) from None
-            raise
+        except (Rejected, RequestFailed) as error:
+            if not may_be_one_item(error):
+                raise
+            self.connector.listing({}, None, content=False)  # In an outage, this fails the step.
+            raise extract.Unreadable(str(error)) from None
         if article is None:
             return []
         html = f"<html><body>{article.html}</body></html>".encode()
@@ -210,6 +241,7 @@ class Sync:
         if (mark and mark == position.landmark) or position.empty_pages > MOST_EMPTY_PAGES:
             raise StepFailed(f"The listing from {self.connector.api.host} repeats and never ends")
         position.cursor, position.done, position.pages = listing.next, [], position.pages + 1
+        position.ids_only = False
         if position.pages.bit_count() == 1:  # Moving it ever more rarely catches any circle.
             position.landmark = mark
 
@@ -242,11 +274,12 @@ class Sync:
         ids = list(left.values_list("pk", flat=True)[: removals.BATCH])
         with self.context.commit():
             reasons, keep = dict.fromkeys(ids, REASON), self.config.keep_removed
-            removals.apply(reasons, self.author.job_id, hold=run.hold, keep=keep)
+            removed = removals.apply(reasons, self.author.job_id, hold=run.hold, keep=keep)
+            held = removals.held().filter(pk__in=ids).count()
             run.removed_up_to = max(ids, default=0)
             if not ids:
                 run.phase = "end"
-            self._save({"held" if run.hold else "removed": len(ids)})
+            self._save({"removed": removed, "held": held})
         db.let_others_write(started)
 
     def _save(self, counts: Mapping[str, int]) -> None:
@@ -280,11 +313,14 @@ class Sync:
         notes = []
         if progress["held"]:
             notes.append(
-                f"{progress['held']:,} documents are no longer listed. That is more than half, "
-                "so they stay until someone confirms their removal"
+                f"{progress['held']:,} documents are no longer listed. As more than half went "
+                "missing, they stay until someone confirms their removal"
             )
         elif not total:
-            notes.append(f"Nothing that this account can see matches {self.connector.query}")
+            beyond = ", beyond what earlier steps read" if self.earlier else ""
+            notes.append(
+                f"Nothing that this account can see matches {self.connector.query}{beyond}"
+            )
         for note in notes:
             self.context.log.warn(note)
         unchanged = max(total - progress["added"] - progress["changed"], 0)

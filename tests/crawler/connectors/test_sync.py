@@ -140,6 +140,7 @@ def test_a_long_429_frees_the_worker_and_the_listing_goes_on_later(service, engi
         (Reply("<form>Log in</form>"), "a web page"),
         (redirect("/login?token=private"), "redirects to /login;"),
         (Reply("", 403, {"X-Authentication-Denied-Reason": "CAPTCHA_CHALLENGE"}), "CAPTCHA"),
+        (Reply("", 500), "HTTP 500"),
         (Reply("", 503), "HTTP 503"),
         (Reply("", 429), "HTTP 429"),
         (json_reply({}), "does not answer as Jira"),
@@ -155,7 +156,7 @@ def test_a_bad_answer_fails_the_job_and_removes_nothing(service, reply, words):
 
 
 def test_a_run_resumes_in_mid_listing(service, engine):
-    on_search(service, 3, lambda: Reply("", 500))
+    on_search(service, 3, lambda: Reply("", 503))
     job = service.sync(retry_attempts=0)
     assert (job.status, len(stored())) == ("failed", 6)
     interrupted = searches(service)[-1]
@@ -199,6 +200,54 @@ def test_losing_more_than_half_is_held_until_it_is_confirmed_or_they_return(serv
 
     service.entries = entries
     assert counts(service.sync()) == {"added": 5, "unchanged": 2}
+
+
+@any_one
+def test_held_documents_stay_held_when_the_rest_grow(service):
+    service.sync()
+    service.entries = {n: Entry(n) for n in (5, 6, 7)}
+    service.sync()
+    service.entries |= {n: Entry(n) for n in range(8, 14)}
+    del service.entries[5]
+
+    assert counts(service.sync()) == {"added": 6, "unchanged": 2, "removed": 1, "held": 4}
+    assert removals.held().count() == 4
+
+
+@any_one
+def test_a_renamed_step_answers_for_its_old_documents_and_no_others(service, engine):
+    service.entries[7].group = "OPS"
+    other = definition(service, name="ops", projects="OPS")["steps"]
+    engine.run({"steps": definition(service, name="old")["steps"] + other})
+    del service.entries[1]
+    job = engine.run({"steps": definition(service, name="new")["steps"] + other})
+
+    assert counts(job) == {"unchanged": 6, "removed": 1}
+
+
+@any_one
+@pytest.mark.parametrize("comments", [True, False])
+def test_of_two_steps_that_differ_on_an_issue_the_first_decides(service, engine, comments):
+    service.entries[1].comments = ["<p>Remark.</p>"]
+    [first] = definition(service, name="a", comments=comments)["steps"]
+    [second] = definition(service, name="b", comments=not comments, list_all_every="12h")["steps"]
+    for _ in range(2):
+        engine.run({"steps": [first, second]})
+
+    assert Change.objects.count() == 7
+    assert ("Remark." in stored()[1].content_markdown) == comments
+
+
+@any_one
+def test_what_an_earlier_step_gives_up_falls_to_a_later_one_at_once(service, engine):
+    service.entries[7].group = "OPS"
+    keys = {"projects": "ENG,OPS", "list_all_every": "12h"}
+    [first] = definition(service, name="a", **keys)["steps"]
+    second = first | {"name": "b", "comments": False}
+    engine.run({"steps": [first, second]})
+    engine.run({"steps": [first | {"projects": "ENG"}, second]})
+
+    assert (len(stored()), stored()[7].step) == (7, "b")
 
 
 @any_one
@@ -271,6 +320,87 @@ def test_an_expired_cursor_starts_the_listing_again(service):
     on_search(service, 2, lambda: json_reply({"errorMessages": ["Token expired"]}, 400))
 
     assert counts(service.sync()) == {"added": 7}
+
+
+@any_one
+@pytest.mark.parametrize("status", [400, 429])
+def test_a_retry_has_the_patience_of_a_new_run(service, engine, status):
+    refusal = json_reply({}, status, {"Retry-After": "0"})
+    service.before = lambda path, query: refusal if "nextPageToken" in query else None
+    job = service.sync(retry_attempts=0)
+    assert job.status == "failed"
+
+    on_search(service, 1, lambda: refusal)
+    lifecycle.retry_failed(job)
+    engine.drain()
+    job.refresh_from_db()
+    assert counts(job) == {"added": 7}
+
+
+@only("confluence-cloud")
+def test_a_next_link_without_a_position_fails_the_step(service):
+    service.sync()
+    lost = json_reply({"results": [], "_links": {"next": "/rest/api/content/search?page=2"}})
+    on_search(service, 2, lambda: lost)
+
+    assert "next page" in service.sync().error
+    assert len(stored()) == 7
+
+
+@only("jira-datacenter")
+@pytest.mark.parametrize("status", [403, 500])
+def test_an_issue_whose_comments_cannot_be_read_keeps_its_text(service, status):
+    service.sync()
+    service.edit(2, html="<p>New text.</p>", comments=["<p>Remark.</p>"] * 3)
+    service.edit(8)
+    service.before = lambda path, query: Reply("", status) if path == "issue/2/comment" else None
+
+    assert counts(service.sync()) == {"added": 1, "unchanged": 7, "failed_items": 1}
+    assert "Some text." in stored()[2].content_markdown
+    service.before = lambda path, query: None
+    assert counts(service.sync()) == {"changed": 1, "unchanged": 7}
+
+
+@only("confluence-cloud", "confluence-datacenter")
+def test_a_page_that_breaks_every_answer_with_its_body_keeps_its_text(service):
+    service.sync()
+    service.edit(2, html="<p>New text.</p>")
+    service.edit(3, html="<p>New text.</p>")
+
+    def break_on_page_two(path, query):
+        usual = service.route(path, query, signed_in=True)
+        broken = "body" in query.get("expand", "") and "Item 2" in str(usual.body)
+        return Reply("", 500) if broken else usual
+
+    service.before = break_on_page_two
+
+    assert counts(service.sync()) == {"changed": 1, "unchanged": 6, "failed_items": 1}
+    assert "Some text." in stored()[2].content_markdown
+
+
+@any_one
+@pytest.mark.parametrize(("status", "paths"), [(500, ("issue", "search")), (503, ("issue",))])
+def test_an_outage_while_reading_is_not_blamed_on_the_items(service, status, paths):
+    service.sync()
+    service.edit(2, comments=["<p>Remark.</p>"] * 3)
+    del service.entries[1]
+    service.asked.clear()
+    service.before = lambda path, query: (
+        Reply("", status) if path.startswith(paths) and len(service.asked) > 2 else None
+    )
+    job = service.sync()
+
+    assert (job.status, job.progress["failed_items"], len(stored())) == ("failed", 0, 7)
+
+
+@any_one
+def test_an_oversize_page_is_asked_for_once_and_the_next_in_full(service, monkeypatch):
+    monkeypatch.setattr("jobs.execution.SLICE_SECONDS", 0)
+    service.entries[2].html = "x" * 20_000_001
+    service.sync()
+    in_full = [query.get("nextPageToken") for query in searches(service) if "expand" in query]
+
+    assert (in_full.count(None), "t3" in in_full) == (1, True)
 
 
 @each_product
