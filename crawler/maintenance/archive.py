@@ -5,6 +5,7 @@ import json
 import mmap
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -28,32 +29,57 @@ def locate(name: str) -> Path:
     return path
 
 
-def append(path: Path, jobs: Iterable[Job]) -> None:
+def end_of(path: Path) -> int:
+    """Where the next line will start."""
+    with _opened(path) as file:
+        return file.tell()
+
+
+def append(path: Path, jobs: Iterable[Job], since: int) -> None:
+    """Leaves out the jobs that an interrupted attempt wrote after the position `since`."""
+    with _opened(path) as file:
+        file.seek(since)
+        written = {line[:40].partition(b",")[0] for line in file}
+        file.seek(0, os.SEEK_END)
+        for job in jobs:
+            if _LINE_START + str(job.pk).encode() not in written:
+                file.writelines(piece.encode() for piece in _line(job))
+        file.flush()
+        os.fsync(file.fileno())
+        disk.flush(path.parent)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
         with path.open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
             _go_to_new_line(file)
-            for job in jobs:
-                file.writelines(piece.encode() for piece in _line(job))
-            file.flush()
-            os.fsync(file.fileno())
-        disk.flush(path.parent)
+            yield file
     except OSError as error:
         raise Refused(f"Cannot write the archive {path}: {error.strerror}") from None
 
 
 def _go_to_new_line(file: BinaryIO) -> None:
     """Drops a line that a crash or a full disk cut short. Its job was not deleted."""
-    if size := file.seek(0, os.SEEK_END):
+    if file.seek(0, os.SEEK_END):
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
             start = text.rfind(b"\n") + 1
-            torn = _LINE_START.startswith(text[start : start + len(_LINE_START)])
-        if torn:
+            last = text[start:]
+        if last and _is_torn(last):
             file.truncate(file.seek(start))
-        elif start < size:
+        elif last:
             file.write(b"\n")
+
+
+def _is_torn(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except ValueError:
+        return _LINE_START.startswith(line[: len(_LINE_START)])
+    return False
 
 
 def _line(job: Job) -> Iterator[str]:

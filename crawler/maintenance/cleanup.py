@@ -93,9 +93,7 @@ def _clean_jobs(context: Context[CleanupConfig], cutoff: datetime) -> bool:
         return False
     if config.archive and not config.dry_run and jobs:
         name = f"archives/jobs-{context.job.pk}.jsonl" if config.archive is True else config.archive
-        archive.append(archive.locate(name), jobs)
-        with context.commit():
-            context.report(archive=name)
+        _archive(context, name, jobs)
     ids = [job.pk for job in jobs]
     steps = list(Job.objects.filter(parent__in=ids).values_list("pk", flat=True))
     counts = Counter(
@@ -104,8 +102,19 @@ def _clean_jobs(context: Context[CleanupConfig], cutoff: datetime) -> bool:
         logs=JobLog.objects.filter(root__in=ids).count(),
         urls=CrawlUrl.objects.filter(crawl__in=steps, kind__in=PAGE_KINDS).count(),
     )
-    _record(context, counts, job=reached, counted=[] if config.dry_run else ids)
+    _record(context, counts, job=reached, counted=[] if config.dry_run else ids, archive_at=None)
     return True
+
+
+def _archive(context: Context[CleanupConfig], name: str, jobs: list[Job]) -> None:
+    path = archive.locate(name)
+    # Noted first, so that after a crash the batch's lines are found and not written again.
+    if (start := context.checkpoint.get("archive_at")) is None:
+        start = archive.end_of(path)
+        with context.commit():
+            context.save_checkpoint(context.checkpoint | {"archive_at": start})
+            context.report(archive=name)
+    archive.append(path, jobs, start)
 
 
 def _purge_documents(context: Context[CleanupConfig], cutoff: datetime) -> bool:

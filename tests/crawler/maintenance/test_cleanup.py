@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
@@ -113,6 +114,30 @@ def test_a_line_torn_by_a_crash_is_replaced(cleanup, data_dir):
     cleanup(archive="jobs.jsonl")
 
     assert [line["name"] for line in archived(data_dir / "jobs.jsonl")] == ["earlier", "old"]
+
+
+def test_a_whole_last_line_without_its_newline_is_kept(cleanup, data_dir):
+    (data_dir / "jobs.jsonl").write_text('{"id": 1, "name": "earlier"}')
+    old_job("old")
+    cleanup(archive="jobs.jsonl")
+
+    assert [line["name"] for line in archived(data_dir / "jobs.jsonl")] == ["earlier", "old"]
+
+
+def test_a_batch_that_was_archived_just_before_a_crash_is_not_archived_again(
+    engine, cleanup, data_dir, monkeypatch
+):
+    old_job("old")
+    with monkeypatch.context() as patch:
+        patch.setattr("crawler.maintenance.cleanup._record", Mock(side_effect=RuntimeError))
+        job = cleanup(archive="jobs.jsonl")
+    lifecycle.retry_failed(job)
+    engine.drain()
+
+    assert ([line["name"] for line in archived(data_dir / "jobs.jsonl")], left()) == (
+        ["old"],
+        set(),
+    )
 
 
 def test_nothing_goes_if_the_archive_cannot_be_written(cleanup, data_dir, tmp_path):
