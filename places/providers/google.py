@@ -128,7 +128,12 @@ def _find_by_text(search: Search, client: Client, key: str) -> None:
 
 def _text_request(search: Search) -> dict[str, Any]:
     filters = search.filters
-    query = search.subject if search.config.is_nearby else search.config.search_query
+    query = search.config.search_query
+    # A nearby search has its own "where", but the "in" of "Jack in the Box" is not one.
+    if search.config.is_nearby and (
+        filters.type or categories.split_type(search.subject.split())[1]
+    ):
+        query = search.subject
     words = [filters.keyword, query or (filters.type or "").replace("_", " ")]
     body: dict[str, Any] = {"textQuery": " ".join(filter(None, words)), "pageSize": PAGE_SIZE}
     if search.area:

@@ -121,10 +121,29 @@ def find(search: Search, client: Client) -> None:
     for element in _ask(client, f"[out:json][timeout:{QUERY_SECONDS}];({union});out center;"):
         if wanted.matches(element) and element.mentions(keywords):
             search.offer(element.as_place())
+    if search.subject and search.config.location.latitude is not None:
+        _prefer_the_whole_name(search, wanted)
     if not search.places and wanted.qualifiers:
         words = " ".join(wanted.qualifiers)
         search.notes.append(f"On OpenStreetMap, {words!r} must be in a place's name or cuisine")
     search.places = dict(sorted(search.places.items(), key=lambda item: item[1]["distance_m"]))
+
+
+def _prefer_the_whole_name(search: Search, wanted: _Wanted) -> None:
+    """Only the places found can tell "Jack in the Box" from "Starbucks in Seattle"."""
+    query = search.config.search_query
+    if query == search.subject:
+        return
+    whole = _words(_fold(query))
+    named = {
+        key: place
+        for key, place in search.places.items()
+        if _words(_fold(place["name"]))[: len(whole)] == whole
+    }
+    if named:
+        search.places = named
+    elif search.places and wanted.qualifiers:
+        search.notes.append(f"No place here is named {query!r}; these match {search.subject!r}")
 
 
 def _tags_of(kind: str) -> list[str]:

@@ -68,6 +68,17 @@ def test_a_plain_nearby_search_uses_the_nearby_route(serve, find):
 
 
 @pytest.mark.parametrize(
+    ("query", "sent"),
+    [("Jack in the Box", "Jack in the Box"), ("thai cafes near me", "thai cafes")],
+)
+def test_a_nearby_search_drops_where_but_keeps_a_name_whole(serve, find, query, sent):
+    server = serve(place(1))
+    find(search_type="nearby_search", search_query=query)
+
+    assert json.loads(server.requests[0].body)["textQuery"] == sent
+
+
+@pytest.mark.parametrize(
     ("filters", "expected"),
     [
         ({"min_rating": 4.2}, ["p2", "p3"]),

@@ -58,6 +58,15 @@ def test_words_and_types_become_tags(osm, find, config, expected):
     assert names(find(**config)) == expected
 
 
+def test_in_is_part_of_a_name_if_a_place_is_called_so(osm, find):
+    osm(node(1, "Jackson Dental", amenity="dentist"), node(2, "Jack in the Box", 0.005))
+    assert names(find(search_query="jack in the box")) == ["Jack in the Box"]
+
+    job = find(search_query="Jackson in Seattle")
+    assert names(job) == ["Jackson Dental"]
+    assert "these match 'Jackson'" in job.progress["notes"][0]
+
+
 def test_a_search_that_is_cut_shorter_than_asked_says_so(osm, find):
     osm(*(node(number, f"Cafe {number}") for number in range(1, 202)))
     note = "201 places matched; a search keeps at most 200"
