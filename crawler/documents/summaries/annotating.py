@@ -21,7 +21,7 @@ from jobs.outbound.gate import Limits
 
 COMMIT_SECONDS = 0.3
 IDS_AT_ONCE = 20_000
-# Failures in a row that stop a step: while no summary has worked, and once one has.
+# Failures in a row that put the model in doubt: while no summary has worked, and once one has.
 PATIENCE_AT_FIRST, PATIENCE = 5, 50
 NO_DOCUMENTS = "No documents matched"
 
@@ -29,6 +29,7 @@ NO_DOCUMENTS = "No documents matched"
 class Pass:
     # The count of documents that were worked on, which `max_documents` limits.
     worked = ""
+    chosen: QuerySet[Document]
 
     def __init__(self, context: Context[Any]) -> None:
         self.context = context
@@ -46,9 +47,9 @@ class Pass:
 
     def run(self) -> Result:
         notes: list[str] = []
-        documents = selection.select(self.context.step, self.config, notes)
+        self.chosen = selection.select(self.context.step, self.config, notes)
         committed = time.monotonic()
-        for document in self.remaining(documents):
+        for document in self.remaining(self.chosen):
             if 0 < self.config.max_documents <= self.counts[self.worked]:
                 return self.finish([*notes, "Stopped at max_documents"])
             self.counts[self.visit(document)] += 1
@@ -80,7 +81,7 @@ class Pass:
     def commit(self) -> None:
         with self.context.commit():
             # Read afresh, as another job may have written on them meanwhile.
-            for document in Document.objects.select_for_update().filter(pk__in=self.written):
+            for document in store.locked(Document.objects.filter(pk__in=self.written)):
                 store.annotate(document, self.written[document.pk])
             self.context.save_checkpoint(self.state())
             self.context.report(**self.counts)
@@ -123,14 +124,23 @@ class Summaries(Pass):
     def __init__(self, context: Context[SummarizeConfig]) -> None:
         super().__init__(context)
         self.summarizer = summarizers.choose(self.config, context.client(Limits(delay=0)))
-        self.failures: list[str] = list(context.checkpoint.get("failures", []))
+        self.streak: int = context.checkpoint.get("streak", 0)
+        self.last_failure: str = context.checkpoint.get("last_failure", "")
         self.asked = False
+
+    def mark(self, document: Document) -> str:
+        extras = (
+            self.config.include_keywords and self.config.top_n,
+            self.config.include_word_count,
+        )
+        return fingerprint(document.content_hash, self.summarizer.recipe, *extras)
+
+    def is_current(self, document: Document) -> bool:
+        return bool(document.annotations.get("summary_of") == self.mark(document))
 
     def visit(self, document: Document) -> str:
         config = self.config
-        extras = (config.include_keywords and config.top_n, config.include_word_count)
-        mark = fingerprint(document.content_hash, self.summarizer.recipe, *extras)
-        if config.skip_with_summary and document.annotations.get("summary_of") == mark:
+        if config.skip_with_summary and self.is_current(document):
             return "summaries_kept"
         if not (text := self.read(document)):
             return "empty_documents"
@@ -139,9 +149,9 @@ class Summaries(Pass):
             summary = self.summarizer.summarize([(document.title, text)])
         except NoSummary as error:
             return self.fail(document, str(error))
-        self.failures = []
-        values = {"summary": summary, "summary_of": mark, "last_summarized": db.now().isoformat()}
-        values |= self.summarizer.labels
+        self.streak = 0
+        values = {"summary": summary, "summary_of": self.mark(document)}
+        values |= {"last_summarized": db.now().isoformat()} | self.summarizer.labels
         if config.include_keywords and not (
             config.skip_with_keywords and "keywords" in document.annotations
         ):
@@ -152,13 +162,25 @@ class Summaries(Pass):
 
     def fail(self, document: Document, reason: str) -> str:
         self.context.log.warn(f"No summary of document {document.pk} ({document.url}): {reason}")
-        self.failures.append(reason)
+        self.streak, self.last_failure = self.streak + 1, reason
         patience = PATIENCE if self.is_proven() else PATIENCE_AT_FIRST
-        if self.config.on_error == "fail" or len(self.failures) >= patience:
+        if self.config.on_error == "fail" or (
+            self.streak % patience == 0 and not self.still_works()
+        ):
             self.counts["failed_items"] += 1
             self.commit()
             raise StepFailed(f"Stopped at document {document.pk}. {reason}")
         return "failed_items"
+
+    def still_works(self) -> bool:
+        """Tells bad documents from a bad model: tries one that it has managed, or the newest."""
+        newest_first = self.chosen.reverse()
+        summarized = newest_first.filter(annotations__has_key="summary_of").iterator()
+        sample = next(filter(self.is_current, summarized), None) or newest_first.first()
+        try:
+            return bool(sample and self.summarizer.summarize([(sample.title, self.read(sample))]))
+        except NoSummary:
+            return False
 
     def is_proven(self) -> bool:
         """Whether this model and prompt have written a summary, in this run or an earlier one."""
@@ -173,7 +195,7 @@ class Summaries(Pass):
         self.asked = False
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"failures": self.failures}
+        return super().state() | {"streak": self.streak, "last_failure": self.last_failure}
 
     def finish(self, notes: list[str]) -> Result:
         if failed := self.counts["failed_items"]:
@@ -182,7 +204,7 @@ class Summaries(Pass):
             notes.append("The summaries are extractive, as no model is set under [llm]")
         done = super().finish(notes)
         if failed and not self.is_proven():
-            raise StepFailed(f"No summary could be written. {self.failures[-1]}")
+            raise StepFailed(f"No summary could be written. {self.last_failure}")
         return done
 
 

@@ -34,7 +34,7 @@ def combine(context: Context[SummarizeConfig]) -> Result:
     elif summaries:
         return _save(context, summarizer, summaries[0])
     else:
-        return Done({"notes": ["The documents have no text"]})
+        return _withdraw(context, "The documents have no text")
     parts = [(title, text.strip() or title) for title, text in parts if _counts(text, config)]
     try:
         fresh = [summarizer.summarize(parts)] if parts else []
@@ -54,14 +54,14 @@ def _begin(context: Context[SummarizeConfig], summarizer: Extractive | Model) ->
     most = min(config.max_documents or MOST_DOCUMENTS + 1, MOST_DOCUMENTS + 1)
     versions = sorted(chosen.values_list("pk", "content_hash")[:most])
     if not versions:
-        return Done({"notes": [NO_DOCUMENTS]})
+        return _withdraw(context, NO_DOCUMENTS)
     if len(versions) > MOST_DOCUMENTS:
         raise StepFailed(
             f"A combined summary covers at most {MOST_DOCUMENTS:,} documents; "
             "choose fewer, or set max_documents"
         )
     mark = fingerprint(versions, summarizer.recipe, _title(context))
-    old = store.find(context.step.definition_id, [_key(context)]).get(_key(context))
+    old = _stored(context)
     reusable = old and config.skip_with_summary and not old.removed_at
     if old and reusable and old.metadata.get("summary_of") == mark:
         with context.commit():
@@ -94,6 +94,19 @@ def _save(
     # The id is text, because a job adds up its steps' numbers.
     progress = {"combined_documents": len(ids), "summary_document_id": str(saved.pk)}
     return Done(progress | {"notes": state["notes"]})
+
+
+def _withdraw(context: Context[SummarizeConfig], note: str) -> Result:
+    """With nothing to summarize, the last summary would go on telling what is no longer there."""
+    if (old := _stored(context)) and not old.removed_at:
+        with context.commit():
+            store.remove([old.pk], "Nothing is left of what it summarized", context.job.pk)
+        note += ", so the last combined summary was removed"
+    return Done({"notes": [note]})
+
+
+def _stored(context: Context[SummarizeConfig]) -> Document | None:
+    return store.find(context.step.definition_id, [_key(context)]).get(_key(context))
 
 
 def _documents(ids: list[int]) -> DocumentQuerySet:

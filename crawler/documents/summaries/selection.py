@@ -12,6 +12,9 @@ from crawler.models.documents import DocumentQuerySet
 from jobs import actions
 from jobs.models import Job
 
+# Steps that neither store nor choose documents, and so say nothing of what a later one is for.
+UPKEEP = ("cleanup", "reindex", "database_maintenance")
+
 
 def select(step: Job, config: Selection, notes: list[str]) -> DocumentQuerySet:
     """In order of id, which writing to them does not disturb."""
@@ -19,9 +22,9 @@ def select(step: Job, config: Selection, notes: list[str]) -> DocumentQuerySet:
     earlier = list(Job.objects.filter(parent=step.parent_id, pk__lt=step.pk).order_by("pk"))
     if config.from_step:
         documents &= _results_of(next(other for other in earlier if other.name == config.from_step))
-    elif earlier and not _chooses(config):
+    elif (telling := [s for s in earlier if s.action not in UPKEEP]) and not _chooses(config):
         # In a pipeline, sending every other site to the model too would be a costly surprise.
-        oldest, *rest = earlier
+        oldest, *rest = telling
         sources = [oldest, *(other for other in rest if not _only_narrows(other))]
         documents &= reduce(or_, map(_results_of, sources))
     if config.document_ids is not None:
@@ -70,7 +73,9 @@ def _results_of(step: Job) -> DocumentQuerySet:
     if step.action == "run_definition":
         return Document.objects.filter(definition_id=config.definition)
     if _passes_on(config):
-        return select(step, config, [])
+        chosen, reached = select(step, config, []), step.checkpoint.get("after", 0)
+        # Where `max_documents` stopped it depends on what it skipped, which only it knew.
+        return chosen.filter(pk__lte=reached) if config.max_documents else chosen
     return Document.objects.filter(definition_id=step.definition_id, step=step.name)
 
 

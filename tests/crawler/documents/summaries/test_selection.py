@@ -58,6 +58,14 @@ def test_documents_are_chosen_by_id(documents, run):
         ({"name": "crawl", "action": "script"}, {}, ["juice"]),
         ({"name": "crawl", "action": "script"}, {"filter_tags": "hot"}, ["tea"]),
         ({"action": "scan", "filter_tags": "drink"}, {}, ["tea", "juice"]),
+        (
+            {"name": "pick", "action": "scan", "max_documents": 2},
+            {"from_step": "pick"},
+            ["tea", "juice"],
+        ),
+        ({"action": "scan", "max_documents": 1}, {}, ["tea"]),
+        ({"action": "reindex"}, {}, ["tea", "juice", "bug"]),
+        ({"action": "cleanup"}, {}, ["tea", "juice", "bug"]),
         ({"action": "run_definition", "definition": "issues"}, {}, ["bug"]),
     ],
 )

@@ -165,7 +165,7 @@ def test_one_failure_is_counted_and_can_be_retried_alone(run, model, engine):
     assert (len(model.requests), job.progress.get("failed_items", 0)) == (4, 0)
 
 
-@pytest.mark.parametrize(("on_error", "asked"), [("continue", 5), ("fail", 1)])
+@pytest.mark.parametrize(("on_error", "asked"), [("continue", 6), ("fail", 1)])
 def test_a_model_that_always_fails_is_not_asked_about_everything(run, model, on_error, asked):
     for key in "abcdefgh":
         write(key, "Text.")
@@ -173,6 +173,38 @@ def test_a_model_that_always_fails_is_not_asked_about_everything(run, model, on_
 
     assert run("summarize", on_error=on_error).status == "failed"
     assert len(model.requests) == asked
+
+
+def refuse_bad_texts(model):
+    refusal = completion("", "content_filter")
+    model.answer_with(lambda seen: refusal if "Bad" in model.texts()[-1] else model.echo(seen))
+
+
+@pytest.mark.parametrize("texts", ["GB" * 8, "G" + "B" * 8, "B" * 5 + "G"])
+def test_documents_that_are_always_refused_never_block_newer_ones(run, model, monkeypatch, texts):
+    monkeypatch.setattr("crawler.documents.summaries.annotating.PATIENCE", 7)
+    refuse_bad_texts(model)
+    for number, letter in enumerate(texts):
+        write(f"page{number}", {"G": "Good text.", "B": "Bad text."}[letter])
+    run("summarize")
+    write("new", "Good text.")
+    write("newest", "Bad text.")
+    job = run("summarize")
+
+    assert (job.status, job.progress["failed_items"]) == ("completed", texts.count("B") + 1)
+    assert summaries()[-2] == "About new."
+
+
+def test_a_model_that_has_broken_is_not_asked_about_everything(run, model, monkeypatch):
+    monkeypatch.setattr("crawler.documents.summaries.annotating.PATIENCE", 7)
+    write("first", "Text.")
+    run("summarize")
+    for number in range(20):
+        write(f"page{number}", "Text.")
+    model.answer_with(completion(""))
+    job = run("summarize")
+
+    assert (job.status, job.progress["failed_items"]) == ("failed", 7)
 
 
 def test_a_model_without_a_server_is_not_quietly_replaced(run, configure):
@@ -213,3 +245,14 @@ def test_a_combined_summary_is_labelled_or_not_written(run, model, configure):
     configure(llm=Llm())
     run("summarize", combine=True)
     assert "Extractive summary" in Document.objects.get(source_type="summary").content_markdown
+
+
+@pytest.mark.parametrize("deleted", [True, False])
+def test_a_combined_summary_goes_when_nothing_is_left_to_summarize(run, deleted):
+    source = write("tea", TEA)
+    run("summarize", combine=True)
+    write("tea", " ")
+    store.remove([source.pk] if deleted else [])
+
+    assert "was removed" in run("summarize", combine=True).progress["notes"][0]
+    assert not Document.objects.current().filter(source_type="summary").exists()
