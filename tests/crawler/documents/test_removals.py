@@ -25,6 +25,24 @@ def test_a_later_run_leaves_held_documents_held(keep):
     assert states() == [("early", True, False), *([("late", False, True)] if keep else [])]
 
 
+def test_a_crawl_leaves_held_documents_held_when_the_site_grows(engine, site):
+    server = site()
+
+    def crawl(linked, served):
+        links = "".join(f'<a href="/{name}">{name}</a> ' for name in linked)
+        server.routes.clear()
+        server.routes["/"] = f"<title>Home</title><p>{links}"
+        server.routes |= {f"/{n}": f"<title>{n}</title><p>All about {n}." for n in served}
+        engine.crawl(server.url)
+
+    crawl("abcdef", "abcdef")
+    crawl("abcdef", "ef")
+    for _ in range(2):
+        crawl("abcdefg", "efg")
+
+    assert {document.title for document in removals.held()} == set("abcd")
+
+
 def test_confirming_follows_each_steps_own_keep_removed():
     for name in ("keeps", "drops"):
         Collection.objects.create(definition_id="docs", step=name, keep_removed=name == "keeps")
