@@ -131,16 +131,17 @@ def _conclude(context: CrawlContext, plan: Plan, ledger: Ledger) -> Result:
     hold = removals.is_too_many(
         definition_id, set(reasons), among=ledger.crawl.known - ledger.counts["removed"]
     )
+    held, keep = 0, plan.config.keep_removed
     for ids in discovery.batches(reasons, removals.BATCH):
         started = time.monotonic()
         with _ledger(context, plan) as ledger:
             batch = {pk: reasons[pk] for pk in ids}
-            removals.apply(batch, context.job.pk, hold=hold, keep=plan.config.keep_removed)
-            ledger.counts["removed"] += 0 if hold else len(ids)
+            ledger.counts["removed"] += removals.apply(batch, context.job.pk, hold=hold, keep=keep)
+            held += removals.held().filter(pk__in=ids).count()
             context.delivery.note_progress()
         context.delivery.allow(CrawlAction.deadline)
         db.let_others_write(started)
     with _ledger(context, plan) as ledger:
-        ledger.counts["held"] = len(reasons) if hold else 0
+        ledger.counts["held"] = held
         closing.sum_up(ledger)
     return Done()

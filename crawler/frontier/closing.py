@@ -118,8 +118,8 @@ def sum_up(ledger: Ledger) -> bool:
         ledger.note(f"{traps} URLs were left out as traps")
     if ledger.counts["held"]:
         ledger.note(
-            f"{ledger.counts['held']} documents seem to be gone, which is over half. "
-            "They stay until you confirm their removal"
+            f"{ledger.counts['held']} documents seem to be gone. As more than half went missing, "
+            "they stay until you confirm their removal"
         )
     _explain_skipped_links(ledger)
     finish(ledger)

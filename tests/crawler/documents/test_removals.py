@@ -33,13 +33,14 @@ def test_a_crawl_leaves_held_documents_held_when_the_site_grows(engine, site):
         server.routes.clear()
         server.routes["/"] = f"<title>Home</title><p>{links}"
         server.routes |= {f"/{n}": f"<title>{n}</title><p>All about {n}." for n in served}
-        engine.crawl(server.url)
+        return engine.crawl(server.url).progress
 
     crawl("abcdef", "abcdef")
     crawl("abcdef", "ef")
     for _ in range(2):
-        crawl("abcdefg", "efg")
+        progress = crawl("abcdefg", "efg")
 
+    assert (progress["held"], progress["removed"]) == (4, 0)
     assert {document.title for document in removals.held()} == set("abcd")
 
 

@@ -1024,7 +1024,7 @@ INSERT INTO public.auth_permission VALUES (140, 'Can view Queued task', 35, 'vie
 
 
 
-INSERT INTO public.auth_user VALUES (1, '!rZO4DEYirMaU4EbIiSYfBHACfTDwSLvW9a1W74AX', NULL, false, 'reader', '', '', '', false, true, '2027-01-02 12:02:24.97951+00');
+INSERT INTO public.auth_user VALUES (1, '!O2cQw2iKTtdgyb1LYPE7FaQeSvoYPcYRrgT1RLU3', NULL, false, 'reader', '', '', '', false, true, '2027-01-02 12:23:21.248685+00');
 
 
 
@@ -1034,11 +1034,11 @@ INSERT INTO public.auth_user VALUES (1, '!rZO4DEYirMaU4EbIiSYfBHACfTDwSLvW9a1W74
 
 
 
-INSERT INTO public.crawler_change VALUES (1, 'c37e9029', 'added', 1, 'tea', 1, 'http://127.0.0.1:45867/', '2027-01-02 12:02:16.069931+00');
-INSERT INTO public.crawler_change VALUES (2, '25cc1561', 'added', 2, 'tea', 1, 'http://127.0.0.1:45867/green', '2027-01-02 12:02:16.171947+00');
-INSERT INTO public.crawler_change VALUES (3, '25cc1561', 'added', 3, 'tea', 1, 'http://127.0.0.1:45867/black', '2027-01-02 12:02:16.171947+00');
-INSERT INTO public.crawler_change VALUES (4, '4c3f9468', 'changed', 1, 'tea', 3, 'http://127.0.0.1:45867/', '2027-01-02 12:02:18.76387+00');
-INSERT INTO public.crawler_change VALUES (5, '34db3a3a', 'removed', 3, 'tea', 3, 'http://127.0.0.1:45867/black', '2027-01-02 12:02:19.07781+00');
+INSERT INTO public.crawler_change VALUES (1, '1dedf8c6', 'added', 1, 'tea', 1, 'http://127.0.0.1:45167/', '2027-01-02 12:23:15.952244+00');
+INSERT INTO public.crawler_change VALUES (2, '96f10519', 'added', 2, 'tea', 1, 'http://127.0.0.1:45167/green', '2027-01-02 12:23:15.988565+00');
+INSERT INTO public.crawler_change VALUES (3, '96f10519', 'added', 3, 'tea', 1, 'http://127.0.0.1:45167/black', '2027-01-02 12:23:15.988565+00');
+INSERT INTO public.crawler_change VALUES (4, '6109ad97', 'changed', 1, 'tea', 3, 'http://127.0.0.1:45167/', '2027-01-02 12:23:17.374367+00');
+INSERT INTO public.crawler_change VALUES (5, '120971b3', 'removed', 3, 'tea', 3, 'http://127.0.0.1:45167/black', '2027-01-02 12:23:17.504819+00');
 
 
 
@@ -1049,8 +1049,8 @@ INSERT INTO public.crawler_collection VALUES (1, 'tea', 'crawl', 2, false, '{}')
 INSERT INTO public.crawler_content VALUES (3, '', '# Brewing black tea
 
 This page is about Brewing black tea.');
-INSERT INTO public.crawler_content VALUES (1, 'http://127.0.0.1:45867/green
-http://127.0.0.1:45867/black', '# Tea
+INSERT INTO public.crawler_content VALUES (1, 'http://127.0.0.1:45167/green
+http://127.0.0.1:45167/black', '# Tea
 
 This page is about Tea. And more.');
 INSERT INTO public.crawler_content VALUES (2, '', '# Brewing 緑茶
@@ -1059,36 +1059,36 @@ This page is about Brewing 緑茶.');
 
 
 
-INSERT INTO public.crawler_crawl VALUES (2, 1, 0, '2027-01-02 12:02:15.693559+00', false, '["127.0.0.1:45867/"]', true, 0, 0, 0, '{}', 0, true);
-INSERT INTO public.crawler_crawl VALUES (4, 2, 3, '2027-01-02 12:02:18.396347+00', false, '["127.0.0.1:45867/"]', true, 0, 0, 0, '{}', 0, true);
+INSERT INTO public.crawler_crawl VALUES (2, 1, 0, '2027-01-02 12:23:15.74925+00', false, '["127.0.0.1:45167/"]', true, 0, 0, 0, '{}', 0, true);
+INSERT INTO public.crawler_crawl VALUES (4, 2, 3, '2027-01-02 12:23:17.222003+00', false, '["127.0.0.1:45167/"]', true, 0, 0, 0, '{}', 0, true);
 
 
 
-INSERT INTO public.crawler_crawlurl VALUES (2, -6727536286635220367, 'http://127.0.0.1:45867/robots.txt', 'http://127.0.0.1:45867', 'robots', 0, 'http://127.0.0.1:45867', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 2);
-INSERT INTO public.crawler_crawlurl VALUES (1, 4104280198919034415, 'http://127.0.0.1:45867/', 'http://127.0.0.1:45867', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 2);
-INSERT INTO public.crawler_crawlurl VALUES (3, 3717051194056668926, 'http://127.0.0.1:45867/green', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
-INSERT INTO public.crawler_crawlurl VALUES (4, 7358469166745892447, 'http://127.0.0.1:45867/black', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
-INSERT INTO public.crawler_crawlurl VALUES (6, -6727536286635220367, 'http://127.0.0.1:45867/robots.txt', 'http://127.0.0.1:45867', 'robots', 0, 'http://127.0.0.1:45867', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 4);
-INSERT INTO public.crawler_crawlurl VALUES (5, 4104280198919034415, 'http://127.0.0.1:45867/', 'http://127.0.0.1:45867', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 4);
-INSERT INTO public.crawler_crawlurl VALUES (8, 7358469166745892447, 'http://127.0.0.1:45867/black', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 1798891336166, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
-INSERT INTO public.crawler_crawlurl VALUES (7, 3717051194056668926, 'http://127.0.0.1:45867/green', 'http://127.0.0.1:45867', 'page', 2, 'http://127.0.0.1:45867/', 0, 1798891336166, 'unchanged', '', '', 200, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
+INSERT INTO public.crawler_crawlurl VALUES (2, -5561266449032399907, 'http://127.0.0.1:45167/robots.txt', 'http://127.0.0.1:45167', 'robots', 0, 'http://127.0.0.1:45167', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 2);
+INSERT INTO public.crawler_crawlurl VALUES (1, -6755985566413253471, 'http://127.0.0.1:45167/', 'http://127.0.0.1:45167', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 2);
+INSERT INTO public.crawler_crawlurl VALUES (3, -566559287125070890, 'http://127.0.0.1:45167/green', 'http://127.0.0.1:45167', 'page', 2, 'http://127.0.0.1:45167/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
+INSERT INTO public.crawler_crawlurl VALUES (4, -2206426817054458297, 'http://127.0.0.1:45167/black', 'http://127.0.0.1:45167', 'page', 2, 'http://127.0.0.1:45167/', 0, 0, 'stored', '', '', 200, NULL, NULL, '{"parent": [3754430986184490316, -1292247544885249075]}', 2);
+INSERT INTO public.crawler_crawlurl VALUES (6, -5561266449032399907, 'http://127.0.0.1:45167/robots.txt', 'http://127.0.0.1:45167', 'robots', 0, 'http://127.0.0.1:45167', -1, 0, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, NULL, 4);
+INSERT INTO public.crawler_crawlurl VALUES (5, -6755985566413253471, 'http://127.0.0.1:45167/', 'http://127.0.0.1:45167', 'start', 1, '', 0, -2, 'stored', '', '', 200, NULL, NULL, NULL, 4);
+INSERT INTO public.crawler_crawlurl VALUES (8, -2206426817054458297, 'http://127.0.0.1:45167/black', 'http://127.0.0.1:45167', 'page', 2, 'http://127.0.0.1:45167/', 0, 1798892595985, 'failed', 'gone', 'HTTP 404 Not Found', 404, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
+INSERT INTO public.crawler_crawlurl VALUES (7, -566559287125070890, 'http://127.0.0.1:45167/green', 'http://127.0.0.1:45167', 'page', 2, 'http://127.0.0.1:45167/', 0, 1798892595985, 'unchanged', '', '', 200, NULL, NULL, '{"parent": [8055597015631056354, -5857916643754070863]}', 4);
 
 
 
-INSERT INTO public.crawler_document VALUES (1, 'tea', 3, 'http://127.0.0.1:45867/', 4104280198919034415, 'http://127.0.0.1:45867/', 'Tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -1034268907405387667, 8055597015631056354, -5857916643754070863, '2027-01-02 12:02:16.054291+00', '2027-01-02 12:02:18.751167+00', '2027-01-02 12:02:18.751167+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
-INSERT INTO public.crawler_document VALUES (2, 'tea', 1, 'http://127.0.0.1:45867/green', 3717051194056668926, 'http://127.0.0.1:45867/green', 'Brewing 緑茶', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -6213007087989272362, 2827721759414548106, -8817940656822169246, '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:18.857613+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
-INSERT INTO public.crawler_document VALUES (3, 'tea', 1, 'http://127.0.0.1:45867/black', 7358469166745892447, 'http://127.0.0.1:45867/black', 'Brewing black tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -5099351139757807689, 193013987064445739, -3587388900207285906, '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:16.16639+00', '2027-01-02 12:02:19.068219+00', false, false, 'HTTP 404 Not Found', '', '', 5118705624485691955, 0, 0);
+INSERT INTO public.crawler_document VALUES (1, 'tea', 3, 'http://127.0.0.1:45167/', -6755985566413253471, 'http://127.0.0.1:45167/', 'Tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -1034268907405387667, 8055597015631056354, -5857916643754070863, '2027-01-02 12:23:15.946347+00', '2027-01-02 12:23:17.368049+00', '2027-01-02 12:23:17.368049+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
+INSERT INTO public.crawler_document VALUES (2, 'tea', 1, 'http://127.0.0.1:45167/green', -566559287125070890, 'http://127.0.0.1:45167/green', 'Brewing 緑茶', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -6213007087989272362, 2827721759414548106, -8817940656822169246, '2027-01-02 12:23:15.98591+00', '2027-01-02 12:23:15.98591+00', '2027-01-02 12:23:17.409376+00', NULL, false, false, '', '', '', 5118705624485691955, 0, 0);
+INSERT INTO public.crawler_document VALUES (3, 'tea', 1, 'http://127.0.0.1:45167/black', -2206426817054458297, 'http://127.0.0.1:45167/black', 'Brewing black tea', 'crawl', 'crawl', 'web', '["drinks"]', '{"content_type": "text/html"}', '{}', -5099351139757807689, 193013987064445739, -3587388900207285906, '2027-01-02 12:23:15.98591+00', '2027-01-02 12:23:15.98591+00', '2027-01-02 12:23:15.98591+00', '2027-01-02 12:23:17.502153+00', false, false, 'HTTP 404 Not Found', '', '', 5118705624485691955, 0, 0);
 
 
 
-INSERT INTO public.crawler_documentversion VALUES (1, '2027-01-02 12:02:16.054291+00', '2027-01-02 12:02:18.751167+00', 3, 'Tea', '# Tea
+INSERT INTO public.crawler_documentversion VALUES (1, '2027-01-02 12:23:15.946347+00', '2027-01-02 12:23:17.368049+00', 3, 'Tea', '# Tea
 
 This page is about Tea.', 1);
 
 
 
-INSERT INTO public.crawler_site VALUES (1, 'http://127.0.0.1:45867', '2027-01-02 12:02:15.973711+00', 0, '', '', '{}', '', 2);
-INSERT INTO public.crawler_site VALUES (2, 'http://127.0.0.1:45867', '2027-01-02 12:02:18.659869+00', 0, '', '', '{}', '', 4);
+INSERT INTO public.crawler_site VALUES (1, 'http://127.0.0.1:45167', '2027-01-02 12:23:15.908518+00', 0, '', '', '{}', '', 2);
+INSERT INTO public.crawler_site VALUES (2, 'http://127.0.0.1:45167', '2027-01-02 12:23:17.344909+00', 0, '', '', '{}', '', 4);
 
 
 
@@ -1133,50 +1133,50 @@ INSERT INTO public.django_content_type VALUES (35, 'django_q', 'ormq');
 
 
 
-INSERT INTO public.django_migrations VALUES (1, 'contenttypes', '0001_initial', '2027-01-02 12:02:10.788789+00');
-INSERT INTO public.django_migrations VALUES (2, 'auth', '0001_initial', '2027-01-02 12:02:10.917577+00');
-INSERT INTO public.django_migrations VALUES (3, 'admin', '0001_initial', '2027-01-02 12:02:10.956324+00');
-INSERT INTO public.django_migrations VALUES (4, 'admin', '0002_logentry_remove_auto_add', '2027-01-02 12:02:10.970585+00');
-INSERT INTO public.django_migrations VALUES (5, 'admin', '0003_logentry_add_action_flag_choices', '2027-01-02 12:02:10.982182+00');
-INSERT INTO public.django_migrations VALUES (6, 'contenttypes', '0002_remove_content_type_name', '2027-01-02 12:02:11.01295+00');
-INSERT INTO public.django_migrations VALUES (7, 'auth', '0002_alter_permission_name_max_length', '2027-01-02 12:02:11.028982+00');
-INSERT INTO public.django_migrations VALUES (8, 'auth', '0003_alter_user_email_max_length', '2027-01-02 12:02:11.045756+00');
-INSERT INTO public.django_migrations VALUES (9, 'auth', '0004_alter_user_username_opts', '2027-01-02 12:02:11.076713+00');
-INSERT INTO public.django_migrations VALUES (10, 'auth', '0005_alter_user_last_login_null', '2027-01-02 12:02:11.097632+00');
-INSERT INTO public.django_migrations VALUES (11, 'auth', '0006_require_contenttypes_0002', '2027-01-02 12:02:11.100005+00');
-INSERT INTO public.django_migrations VALUES (12, 'auth', '0007_alter_validators_add_error_messages', '2027-01-02 12:02:11.117587+00');
-INSERT INTO public.django_migrations VALUES (13, 'auth', '0008_alter_user_username_max_length', '2027-01-02 12:02:11.141589+00');
-INSERT INTO public.django_migrations VALUES (14, 'auth', '0009_alter_user_last_name_max_length', '2027-01-02 12:02:11.153707+00');
-INSERT INTO public.django_migrations VALUES (15, 'auth', '0010_alter_group_name_max_length', '2027-01-02 12:02:11.168026+00');
-INSERT INTO public.django_migrations VALUES (16, 'auth', '0011_update_proxy_permissions', '2027-01-02 12:02:11.182856+00');
-INSERT INTO public.django_migrations VALUES (17, 'auth', '0012_alter_user_first_name_max_length', '2027-01-02 12:02:11.203547+00');
-INSERT INTO public.django_migrations VALUES (18, 'django_q', '0001_initial', '2027-01-02 12:02:11.239142+00');
-INSERT INTO public.django_migrations VALUES (19, 'django_q', '0002_auto_20150630_1624', '2027-01-02 12:02:11.247015+00');
-INSERT INTO public.django_migrations VALUES (20, 'django_q', '0003_auto_20150708_1326', '2027-01-02 12:02:11.26802+00');
-INSERT INTO public.django_migrations VALUES (21, 'django_q', '0004_auto_20150710_1043', '2027-01-02 12:02:11.276787+00');
-INSERT INTO public.django_migrations VALUES (22, 'django_q', '0005_auto_20150718_1506', '2027-01-02 12:02:11.289904+00');
-INSERT INTO public.django_migrations VALUES (23, 'django_q', '0006_auto_20150805_1817', '2027-01-02 12:02:11.295924+00');
-INSERT INTO public.django_migrations VALUES (24, 'django_q', '0007_ormq', '2027-01-02 12:02:11.309383+00');
-INSERT INTO public.django_migrations VALUES (25, 'django_q', '0008_auto_20160224_1026', '2027-01-02 12:02:11.318518+00');
-INSERT INTO public.django_migrations VALUES (26, 'django_q', '0009_auto_20171009_0915', '2027-01-02 12:02:11.333802+00');
-INSERT INTO public.django_migrations VALUES (27, 'django_q', '0010_auto_20200610_0856', '2027-01-02 12:02:11.354099+00');
-INSERT INTO public.django_migrations VALUES (28, 'django_q', '0011_auto_20200628_1055', '2027-01-02 12:02:11.36386+00');
-INSERT INTO public.django_migrations VALUES (29, 'django_q', '0012_auto_20200702_1608', '2027-01-02 12:02:11.366966+00');
-INSERT INTO public.django_migrations VALUES (30, 'django_q', '0013_task_attempt_count', '2027-01-02 12:02:11.375226+00');
-INSERT INTO public.django_migrations VALUES (31, 'django_q', '0014_schedule_cluster', '2027-01-02 12:02:11.378323+00');
-INSERT INTO public.django_migrations VALUES (32, 'django_q', '0015_alter_schedule_schedule_type', '2027-01-02 12:02:11.382912+00');
-INSERT INTO public.django_migrations VALUES (33, 'django_q', '0016_schedule_intended_date_kwarg', '2027-01-02 12:02:11.390347+00');
-INSERT INTO public.django_migrations VALUES (34, 'django_q', '0017_task_cluster_alter', '2027-01-02 12:02:11.398224+00');
-INSERT INTO public.django_migrations VALUES (35, 'django_q', '0018_task_success_index', '2027-01-02 12:02:11.409508+00');
-INSERT INTO public.django_migrations VALUES (36, 'django_q', '0019_alter_task_options_alter_ormq_key_alter_ormq_lock_and_more', '2027-01-02 12:02:11.479965+00');
-INSERT INTO public.django_migrations VALUES (37, 'jobs', '0001_initial', '2027-01-02 12:02:11.861682+00');
-INSERT INTO public.django_migrations VALUES (38, 'crawler', '0001_initial', '2027-01-02 12:02:12.183776+00');
-INSERT INTO public.django_migrations VALUES (39, 'quaero', '0001_initial', '2027-01-02 12:02:12.228691+00');
-INSERT INTO public.django_migrations VALUES (40, 'sessions', '0001_initial', '2027-01-02 12:02:12.240661+00');
+INSERT INTO public.django_migrations VALUES (1, 'contenttypes', '0001_initial', '2027-01-02 12:23:13.128067+00');
+INSERT INTO public.django_migrations VALUES (2, 'auth', '0001_initial', '2027-01-02 12:23:13.165511+00');
+INSERT INTO public.django_migrations VALUES (3, 'admin', '0001_initial', '2027-01-02 12:23:13.177625+00');
+INSERT INTO public.django_migrations VALUES (4, 'admin', '0002_logentry_remove_auto_add', '2027-01-02 12:23:13.183338+00');
+INSERT INTO public.django_migrations VALUES (5, 'admin', '0003_logentry_add_action_flag_choices', '2027-01-02 12:23:13.189039+00');
+INSERT INTO public.django_migrations VALUES (6, 'contenttypes', '0002_remove_content_type_name', '2027-01-02 12:23:13.200889+00');
+INSERT INTO public.django_migrations VALUES (7, 'auth', '0002_alter_permission_name_max_length', '2027-01-02 12:23:13.206688+00');
+INSERT INTO public.django_migrations VALUES (8, 'auth', '0003_alter_user_email_max_length', '2027-01-02 12:23:13.212295+00');
+INSERT INTO public.django_migrations VALUES (9, 'auth', '0004_alter_user_username_opts', '2027-01-02 12:23:13.22503+00');
+INSERT INTO public.django_migrations VALUES (10, 'auth', '0005_alter_user_last_login_null', '2027-01-02 12:23:13.230647+00');
+INSERT INTO public.django_migrations VALUES (11, 'auth', '0006_require_contenttypes_0002', '2027-01-02 12:23:13.231431+00');
+INSERT INTO public.django_migrations VALUES (12, 'auth', '0007_alter_validators_add_error_messages', '2027-01-02 12:23:13.235998+00');
+INSERT INTO public.django_migrations VALUES (13, 'auth', '0008_alter_user_username_max_length', '2027-01-02 12:23:13.242877+00');
+INSERT INTO public.django_migrations VALUES (14, 'auth', '0009_alter_user_last_name_max_length', '2027-01-02 12:23:13.24796+00');
+INSERT INTO public.django_migrations VALUES (15, 'auth', '0010_alter_group_name_max_length', '2027-01-02 12:23:13.253707+00');
+INSERT INTO public.django_migrations VALUES (16, 'auth', '0011_update_proxy_permissions', '2027-01-02 12:23:13.258257+00');
+INSERT INTO public.django_migrations VALUES (17, 'auth', '0012_alter_user_first_name_max_length', '2027-01-02 12:23:13.263496+00');
+INSERT INTO public.django_migrations VALUES (18, 'django_q', '0001_initial', '2027-01-02 12:23:13.271616+00');
+INSERT INTO public.django_migrations VALUES (19, 'django_q', '0002_auto_20150630_1624', '2027-01-02 12:23:13.275146+00');
+INSERT INTO public.django_migrations VALUES (20, 'django_q', '0003_auto_20150708_1326', '2027-01-02 12:23:13.283468+00');
+INSERT INTO public.django_migrations VALUES (21, 'django_q', '0004_auto_20150710_1043', '2027-01-02 12:23:13.286366+00');
+INSERT INTO public.django_migrations VALUES (22, 'django_q', '0005_auto_20150718_1506', '2027-01-02 12:23:13.290133+00');
+INSERT INTO public.django_migrations VALUES (23, 'django_q', '0006_auto_20150805_1817', '2027-01-02 12:23:13.293203+00');
+INSERT INTO public.django_migrations VALUES (24, 'django_q', '0007_ormq', '2027-01-02 12:23:13.296942+00');
+INSERT INTO public.django_migrations VALUES (25, 'django_q', '0008_auto_20160224_1026', '2027-01-02 12:23:13.298746+00');
+INSERT INTO public.django_migrations VALUES (26, 'django_q', '0009_auto_20171009_0915', '2027-01-02 12:23:13.303001+00');
+INSERT INTO public.django_migrations VALUES (27, 'django_q', '0010_auto_20200610_0856', '2027-01-02 12:23:13.308744+00');
+INSERT INTO public.django_migrations VALUES (28, 'django_q', '0011_auto_20200628_1055', '2027-01-02 12:23:13.311962+00');
+INSERT INTO public.django_migrations VALUES (29, 'django_q', '0012_auto_20200702_1608', '2027-01-02 12:23:13.313739+00');
+INSERT INTO public.django_migrations VALUES (30, 'django_q', '0013_task_attempt_count', '2027-01-02 12:23:13.317+00');
+INSERT INTO public.django_migrations VALUES (31, 'django_q', '0014_schedule_cluster', '2027-01-02 12:23:13.319078+00');
+INSERT INTO public.django_migrations VALUES (32, 'django_q', '0015_alter_schedule_schedule_type', '2027-01-02 12:23:13.321334+00');
+INSERT INTO public.django_migrations VALUES (33, 'django_q', '0016_schedule_intended_date_kwarg', '2027-01-02 12:23:13.323436+00');
+INSERT INTO public.django_migrations VALUES (34, 'django_q', '0017_task_cluster_alter', '2027-01-02 12:23:13.328994+00');
+INSERT INTO public.django_migrations VALUES (35, 'django_q', '0018_task_success_index', '2027-01-02 12:23:13.332612+00');
+INSERT INTO public.django_migrations VALUES (36, 'django_q', '0019_alter_task_options_alter_ormq_key_alter_ormq_lock_and_more', '2027-01-02 12:23:13.368364+00');
+INSERT INTO public.django_migrations VALUES (37, 'jobs', '0001_initial', '2027-01-02 12:23:13.51033+00');
+INSERT INTO public.django_migrations VALUES (38, 'crawler', '0001_initial', '2027-01-02 12:23:13.663758+00');
+INSERT INTO public.django_migrations VALUES (39, 'quaero', '0001_initial', '2027-01-02 12:23:13.696717+00');
+INSERT INTO public.django_migrations VALUES (40, 'sessions', '0001_initial', '2027-01-02 12:23:13.702115+00');
 
 
 
-INSERT INTO public.django_q_ormq VALUES (13, 'quaero_jobs', 'gAWV7AAAAAAAAAB9lCiMAmlklIwgOTYxM2M3ZjFkN2I3NGFkNWFmY2Y2NDk0NzBmMmI1OWOUjARuYW1llIwecHJpbmNlc3MtenVsdS1tb2NraW5nYmlyZC1wYXBhlIwEZnVuY5SMF2pvYnMuZXhlY3V0aW9uLnJ1bl9zdGVwlIwEYXJnc5RLBoWUjAZrd2FyZ3OUfZSMB3N0YXJ0ZWSUjAhkYXRldGltZZSMCGRhdGV0aW1llJOUQwoH6wECDAIbCHlNlGgMjAh0aW1lem9uZZSTlGgMjAl0aW1lZGVsdGGUk5RLAEsASwCHlFKUhZRSlIaUUpR1Lg:1xjxoZ:gn_ipre3F3eYIO9bgIjM9IiZmzdYC3L0kfUes2nJObM', NULL);
+INSERT INTO public.django_q_ormq VALUES (13, 'quaero_jobs', 'gAWV5gAAAAAAAAB9lCiMAmlklIwgMTkyODJiOTgyZDFhNDc4NGFkMWRlYWQ1ZDkxNmFhYmOUjARuYW1llIwYbWFuZ28td2hpdGUtbW9iaWxlLXRhbmdvlIwEZnVuY5SMF2pvYnMuZXhlY3V0aW9uLnJ1bl9zdGVwlIwEYXJnc5RLBoWUjAZrd2FyZ3OUfZSMB3N0YXJ0ZWSUjAhkYXRldGltZZSMCGRhdGV0aW1llJOUQwoH6wECDBcXAXXQlGgMjAh0aW1lem9uZZSTlGgMjAl0aW1lZGVsdGGUk5RLAEsASwCHlFKUhZRSlIaUUpR1Lg:1xjy8p:ciGVP9z6-kyQcGmTPHZNLJ0dv_BK3Qvzv9M3tIgkBiU', NULL);
 
 
 
@@ -1200,95 +1200,95 @@ INSERT INTO public.document_search VALUES (1, '''tea'':1', '''about'':6 ''and'':
 
 
 
-INSERT INTO public.jobs_definitionversion VALUES (1, 'id = "source-30d164f2-d033-4dec-bce8-389fb3da0c19"
+INSERT INTO public.jobs_definitionversion VALUES (1, 'id = "source-e5597e82-91d6-437e-9554-3457e8007b1e"
 name = "news"
 enabled = true
 priority = 50
-start_urls = ["http://127.0.0.1:45867/"]
+start_urls = ["http://127.0.0.1:45167/"]
 scope = "host"
 max_depth = 2
 max_pages = 10000
-', 'source', true, '2027-01-02 12:02:22.573178+00', 'source-30d164f2-d033-4dec-bce8-389fb3da0c19');
+', 'source', true, '2027-01-02 12:23:19.770885+00', 'source-e5597e82-91d6-437e-9554-3457e8007b1e');
 
 
 
-INSERT INTO public.jobs_host VALUES ('127.0.0.1:45867', '2027-01-02 12:02:19.394193+00', 0, NULL);
+INSERT INTO public.jobs_host VALUES ('127.0.0.1:45167', '2027-01-02 12:23:17.644396+00', 0, NULL);
 
 
 
 
 
 
-INSERT INTO public.jobs_job VALUES (2, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 12:02:15.49168+00', '2027-01-02 12:02:15.634686+00', '2027-01-02 12:02:16.351364+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:15.634686+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{"phase": 6}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 1, NULL);
-INSERT INTO public.jobs_job VALUES (1, 'tea', '127.0.0.1:45867', '', '', 'completed', '', 50, 'manual', '2027-01-02 12:02:15.488941+00', '2027-01-02 12:02:15.634686+00', '2027-01-02 12:02:16.361678+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:15.634686+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{}', '{"id": "tea", "name": "127.0.0.1:45867", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
-name = "127.0.0.1:45867"
-start_urls = ["http://127.0.0.1:45867/"]
+INSERT INTO public.jobs_job VALUES (2, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 12:23:15.611431+00', '2027-01-02 12:23:15.731871+00', '2027-01-02 12:23:16.106185+00', false, 0, NULL, 0, 0, '2027-01-02 12:23:15.731871+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{"phase": 7}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45167/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 1, NULL);
+INSERT INTO public.jobs_job VALUES (1, 'tea', '127.0.0.1:45167', '', '', 'completed', '', 50, 'manual', '2027-01-02 12:23:15.60855+00', '2027-01-02 12:23:15.731871+00', '2027-01-02 12:23:16.112622+00', false, 0, NULL, 0, 0, '2027-01-02 12:23:15.731871+00', '{"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}', '{}', '{"id": "tea", "name": "127.0.0.1:45167", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45167/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
+name = "127.0.0.1:45167"
+start_urls = ["http://127.0.0.1:45167/"]
 tags = ["drinks"]
 rate_limit = "0ms"
-', '["127.0.0.1:45867"]', NULL, NULL);
-INSERT INTO public.jobs_job VALUES (4, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 12:02:18.010909+00', '2027-01-02 12:02:18.370731+00', '2027-01-02 12:02:19.127801+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:18.370731+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{"phase": 6}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 3, NULL);
-INSERT INTO public.jobs_job VALUES (3, 'tea', '127.0.0.1:45867', '', '', 'completed', '', 50, 'manual', '2027-01-02 12:02:18.004166+00', '2027-01-02 12:02:18.370731+00', '2027-01-02 12:02:19.138629+00', false, 0, NULL, 0, 0, '2027-01-02 12:02:18.370731+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{}', '{"id": "tea", "name": "127.0.0.1:45867", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
-name = "127.0.0.1:45867"
-start_urls = ["http://127.0.0.1:45867/"]
+', '["127.0.0.1:45167"]', NULL, NULL);
+INSERT INTO public.jobs_job VALUES (4, 'tea', 'crawl', '', 'crawl', 'completed', '', 50, '', '2027-01-02 12:23:17.032382+00', '2027-01-02 12:23:17.204816+00', '2027-01-02 12:23:17.538506+00', false, 0, NULL, 0, 0, '2027-01-02 12:23:17.204816+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{"phase": 7}', '{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45167/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 3, NULL);
+INSERT INTO public.jobs_job VALUES (3, 'tea', '127.0.0.1:45167', '', '', 'completed', '', 50, 'manual', '2027-01-02 12:23:17.029849+00', '2027-01-02 12:23:17.204816+00', '2027-01-02 12:23:17.543534+00', false, 0, NULL, 0, 0, '2027-01-02 12:23:17.204816+00', '{"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}', '{}', '{"id": "tea", "name": "127.0.0.1:45167", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45167/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'id = "tea"
+name = "127.0.0.1:45167"
+start_urls = ["http://127.0.0.1:45167/"]
 tags = ["drinks"]
 rate_limit = "0ms"
-', '["127.0.0.1:45867"]', NULL, NULL);
-INSERT INTO public.jobs_job VALUES (5, 'tea-copy-5', '127.0.0.1:45867 (copy)', '', '', 'pending', '', 50, 'copy', '2027-01-02 12:02:25.921988+00', NULL, NULL, false, 0, NULL, 0, 0, NULL, '{}', '{}', '{"id": "tea-copy-5", "name": "tea", "tags": [], "type": "", "steps": [{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '[[steps]]
+', '["127.0.0.1:45167"]', NULL, NULL);
+INSERT INTO public.jobs_job VALUES (5, 'tea-copy-5', '127.0.0.1:45167 (copy)', '', '', 'pending', '', 50, 'copy', '2027-01-02 12:23:22.008558+00', NULL, NULL, false, 0, NULL, 0, 0, NULL, '{}', '{}', '{"id": "tea-copy-5", "name": "tea", "tags": [], "type": "", "steps": [{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '[[steps]]
 action = "reindex"', '[]', NULL, NULL);
-INSERT INTO public.jobs_job VALUES (6, 'tea-copy-5', 'reindex', '', 'reindex', 'pending', '', 50, '', '2027-01-02 12:02:27.546218+00', NULL, NULL, true, 0, NULL, 0, 0, NULL, '{}', '{}', '{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 5, NULL);
+INSERT INTO public.jobs_job VALUES (6, 'tea-copy-5', 'reindex', '', 'reindex', 'pending', '', 50, '', '2027-01-02 12:23:23.087028+00', NULL, NULL, true, 0, NULL, 0, 0, NULL, '{}', '{}', '{"name": "reindex", "action": "reindex", "config": {"dry_run": false}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}', '', '[]', 5, NULL);
 
 
 
 INSERT INTO public.jobs_jobdefinition VALUES ('tea', 'id = "tea"
-name = "127.0.0.1:45867"
-start_urls = ["http://127.0.0.1:45867/"]
+name = "127.0.0.1:45167"
+start_urls = ["http://127.0.0.1:45167/"]
 tags = ["drinks"]
 rate_limit = "0ms"
-', '{"id": "tea", "name": "127.0.0.1:45867", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '127.0.0.1:45867', true, false, '', 50, ' crawl web ', NULL, 'command', '["127.0.0.1:45867"]', '', '', '', '2027-01-02 12:02:15.484961+00', '2027-01-02 12:02:17.993925+00');
-INSERT INTO public.jobs_jobdefinition VALUES ('source-30d164f2-d033-4dec-bce8-389fb3da0c19', 'id = "source-30d164f2-d033-4dec-bce8-389fb3da0c19"
+', '{"id": "tea", "name": "127.0.0.1:45167", "tags": ["drinks"], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "auth_id": "", "max_depth": -1, "max_pages": 10000, "rate_limit": "0s", "start_urls": ["http://127.0.0.1:45167/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": true, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', '127.0.0.1:45167', true, false, '', 50, ' crawl web ', NULL, 'command', '["127.0.0.1:45167"]', '', '', '', '2027-01-02 12:23:15.604596+00', '2027-01-02 12:23:17.025377+00');
+INSERT INTO public.jobs_jobdefinition VALUES ('source-e5597e82-91d6-437e-9554-3457e8007b1e', 'id = "source-e5597e82-91d6-437e-9554-3457e8007b1e"
 name = "news"
 enabled = false
 priority = 50
-start_urls = ["http://127.0.0.1:45867/"]
+start_urls = ["http://127.0.0.1:45167/"]
 scope = "host"
 max_depth = 2
 max_pages = 10000
-', '{"id": "source-30d164f2-d033-4dec-bce8-389fb3da0c19", "name": "news", "tags": [], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "scope": "host", "auth_id": "", "max_depth": 2, "max_pages": 10000, "rate_limit": "1s", "start_urls": ["http://127.0.0.1:45867/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": false, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'news', false, false, '', 50, ' crawl web ', NULL, 'source', '["127.0.0.1:45867"]', '', '', '', '2027-01-02 12:02:21.430651+00', '2027-01-02 12:02:22.577554+00');
+', '{"id": "source-e5597e82-91d6-437e-9554-3457e8007b1e", "name": "news", "tags": [], "type": "", "steps": [{"name": "crawl", "action": "crawl", "config": {"tags": [], "scope": "host", "auth_id": "", "max_depth": 2, "max_pages": 10000, "rate_limit": "1s", "start_urls": ["http://127.0.0.1:45167/"], "concurrency": 5, "source_type": "web", "follow_links": true, "keep_removed": false, "allowed_hosts": [], "max_page_size": 20000000, "retry_backoff": "1s", "authentication": "", "retry_attempts": 3, "request_timeout": "30s", "content_selector": "", "exclude_patterns": [], "include_patterns": [], "exclude_selectors": [], "follow_only_patterns": []}, "depends": [], "on_error": "continue", "always_run": false, "description": ""}], "config": {}, "enabled": false, "timeout": "0s", "job_type": "user", "pre_jobs": [], "priority": 50, "schedule": "", "timezone": "UTC", "post_jobs": [], "auto_start": false, "description": "", "error_tolerance": {"failure_action": "stop_all", "max_child_failures": 0}}', 'news', false, false, '', 50, ' crawl web ', NULL, 'source', '["127.0.0.1:45167"]', '', '', '', '2027-01-02 12:23:19.049846+00', '2027-01-02 12:23:19.773864+00');
 
 
 
-INSERT INTO public.jobs_joblog VALUES (1, 'info', 'Queued (manual)', '2027-01-02 12:02:15.492379+00', 1, 1);
-INSERT INTO public.jobs_joblog VALUES (2, 'info', 'Step crawl started', '2027-01-02 12:02:15.638476+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (3, 'info', 'Stored http://127.0.0.1:45867/', '2027-01-02 12:02:16.079936+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (4, 'info', 'Stored http://127.0.0.1:45867/green', '2027-01-02 12:02:16.174438+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (5, 'info', 'Stored http://127.0.0.1:45867/black', '2027-01-02 12:02:16.174459+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (6, 'info', 'Step crawl completed', '2027-01-02 12:02:16.357904+00', 2, 1);
-INSERT INTO public.jobs_joblog VALUES (7, 'info', 'Job completed', '2027-01-02 12:02:16.365388+00', 1, 1);
-INSERT INTO public.jobs_joblog VALUES (8, 'info', 'Queued (manual)', '2027-01-02 12:02:18.011707+00', 3, 3);
-INSERT INTO public.jobs_joblog VALUES (9, 'info', 'Step crawl started', '2027-01-02 12:02:18.372521+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (10, 'info', 'Stored http://127.0.0.1:45867/', '2027-01-02 12:02:18.773422+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (11, 'warn', 'http://127.0.0.1:45867/black: HTTP 404 Not Found', '2027-01-02 12:02:18.851207+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (12, 'info', 'Unchanged http://127.0.0.1:45867/green', '2027-01-02 12:02:18.862635+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (13, 'info', 'Step crawl completed', '2027-01-02 12:02:19.134745+00', 4, 3);
-INSERT INTO public.jobs_joblog VALUES (14, 'info', 'Job completed', '2027-01-02 12:02:19.142079+00', 3, 3);
-INSERT INTO public.jobs_joblog VALUES (15, 'info', 'Queued (copy)', '2027-01-02 12:02:27.547299+00', 5, 5);
+INSERT INTO public.jobs_joblog VALUES (1, 'info', 'Queued (manual)', '2027-01-02 12:23:15.612172+00', 1, 1);
+INSERT INTO public.jobs_joblog VALUES (2, 'info', 'Step crawl started', '2027-01-02 12:23:15.733745+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (3, 'info', 'Stored http://127.0.0.1:45167/', '2027-01-02 12:23:15.957229+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (4, 'info', 'Stored http://127.0.0.1:45167/green', '2027-01-02 12:23:15.989756+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (5, 'info', 'Stored http://127.0.0.1:45167/black', '2027-01-02 12:23:15.989777+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (6, 'info', 'Step crawl completed', '2027-01-02 12:23:16.110618+00', 2, 1);
+INSERT INTO public.jobs_joblog VALUES (7, 'info', 'Job completed', '2027-01-02 12:23:16.113323+00', 1, 1);
+INSERT INTO public.jobs_joblog VALUES (8, 'info', 'Queued (manual)', '2027-01-02 12:23:17.03312+00', 3, 3);
+INSERT INTO public.jobs_joblog VALUES (9, 'info', 'Step crawl started', '2027-01-02 12:23:17.208164+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (10, 'info', 'Stored http://127.0.0.1:45167/', '2027-01-02 12:23:17.377977+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (11, 'warn', 'http://127.0.0.1:45167/black: HTTP 404 Not Found', '2027-01-02 12:23:17.407057+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (12, 'info', 'Unchanged http://127.0.0.1:45167/green', '2027-01-02 12:23:17.412129+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (13, 'info', 'Step crawl completed', '2027-01-02 12:23:17.541637+00', 4, 3);
+INSERT INTO public.jobs_joblog VALUES (14, 'info', 'Job completed', '2027-01-02 12:23:17.544272+00', 3, 3);
+INSERT INTO public.jobs_joblog VALUES (15, 'info', 'Queued (copy)', '2027-01-02 12:23:23.088073+00', 5, 5);
 
 
 
-INSERT INTO public.jobs_message VALUES (13, 'step:6', 50, '2027-01-02 12:02:27.555718+00', false, 0, false, '', NULL, '', NULL, false, 6);
+INSERT INTO public.jobs_message VALUES (13, 'step:6', 50, '2027-01-02 12:23:23.096079+00', false, 0, false, '', NULL, '', NULL, false, 6);
 
 
 
-INSERT INTO public.jobs_processedevent VALUES ('c9facdcc-797a-47ec-8027-c5790bebce1a', '2027-01-02 12:02:21.426636+00');
-INSERT INTO public.jobs_processedevent VALUES ('27d38602-e165-411c-9a8c-d2c13a81ff0b', '2027-01-02 12:02:22.41494+00');
+INSERT INTO public.jobs_processedevent VALUES ('deaa2e7f-c128-45b0-9b61-4cf8f128897d', '2027-01-02 12:23:19.043933+00');
+INSERT INTO public.jobs_processedevent VALUES ('c411c558-a1be-4029-90cb-afd79006e460', '2027-01-02 12:23:19.660756+00');
 
 
 
-INSERT INTO public.jobs_secret VALUES ('wiki', 'made up', 'http://127.0.0.1:45867', '', '2027-01-02 12:02:23.450523+00', '2027-01-02 12:02:23.450543+00');
+INSERT INTO public.jobs_secret VALUES ('wiki', 'made up', 'http://127.0.0.1:45167', '', '2027-01-02 12:23:20.275575+00', '2027-01-02 12:23:20.275595+00');
 
 
 
-INSERT INTO public.jobs_source VALUES ('30d164f2-d033-4dec-bce8-389fb3da0c19', 'news', 'http://127.0.0.1:45867/', false, 'normal', '0', false, 2, 10000, '[]', '[]', '', '[]', '[]', '{}', '', 'UTC', 3, 60, '{"url": [1798891341422840882, "c9facdcc-797a-47ec-8027-c5790bebce1a"], "name": [1798891341422840882, "c9facdcc-797a-47ec-8027-c5790bebce1a"], "enabled": [1798891342405534632, "27d38602-e165-411c-9a8c-d2c13a81ff0b"]}', true, false, true, false, 0, 0, 0, NULL, NULL, NULL, '2027-01-02 12:02:21.42142+00', '2027-01-02 12:02:22.582018+00', NULL, 'source-30d164f2-d033-4dec-bce8-389fb3da0c19');
+INSERT INTO public.jobs_source VALUES ('e5597e82-91d6-437e-9554-3457e8007b1e', 'news', 'http://127.0.0.1:45167/', false, 'normal', '0', false, 2, 10000, '[]', '[]', '', '[]', '[]', '{}', '', 'UTC', 3, 60, '{"url": [1798892599040160254, "deaa2e7f-c128-45b0-9b61-4cf8f128897d"], "name": [1798892599040160254, "deaa2e7f-c128-45b0-9b61-4cf8f128897d"], "enabled": [1798892599656472246, "c411c558-a1be-4029-90cb-afd79006e460"]}', true, false, true, false, 0, 0, 0, NULL, NULL, NULL, '2027-01-02 12:23:19.03879+00', '2027-01-02 12:23:19.775108+00', NULL, 'source-e5597e82-91d6-437e-9554-3457e8007b1e');
 
 
 
@@ -1296,18 +1296,18 @@ INSERT INTO public.jobs_state VALUES ('secret_key', '"1ba63cb09a03d1a2030d3aff05
 
 
 
-INSERT INTO public.quaero_notice VALUES (1, 'msg_5a827871995742ef9d25d864610549f4', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T12:02:16.386Z", "data": {"id": 1, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:45867", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}, "created_at": "2027-01-02T12:02:15.488Z", "started_at": "2027-01-02T12:02:15.634Z", "finished_at": "2027-01-02T12:02:16.361Z"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:16.386592+00', 'hook');
-INSERT INTO public.quaero_notice VALUES (2, 'msg_5e892d295da9422abf2f012e39011be9', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T12:02:16.497Z", "data": {"definition_id": "tea", "added": 3, "changed": 0, "removed": 0, "after": "000000000000-00000000", "cursor": "000000000003-25cc1561"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:16.49809+00', 'hook');
-INSERT INTO public.quaero_notice VALUES (3, 'msg_c10e0ebe674847d3ae4232dc91708ef3', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T12:02:19.162Z", "data": {"id": 3, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:45867", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}, "created_at": "2027-01-02T12:02:18.004Z", "started_at": "2027-01-02T12:02:18.370Z", "finished_at": "2027-01-02T12:02:19.138Z"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:19.162705+00', 'hook');
-INSERT INTO public.quaero_notice VALUES (4, 'msg_14b9d35256424f0fb2e8b62d4041aa01', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T12:02:19.299Z", "data": {"definition_id": "tea", "added": 0, "changed": 1, "removed": 1, "after": "000000000003-25cc1561", "cursor": "000000000005-34db3a3a"}}', 'delivered', 1, NULL, '', '2027-01-02 12:02:19.30293+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (1, 'msg_06c65506eb5d4e09bddbb3bd11a4677a', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T12:23:16.123Z", "data": {"id": 1, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:45167", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 3, "changed": 0, "removed": 0, "requests": 4, "unchanged": 0, "total_urls": 3, "current_url": "", "failed_urls": 0, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 3, "downloaded_bytes": 495}, "created_at": "2027-01-02T12:23:15.608Z", "started_at": "2027-01-02T12:23:15.731Z", "finished_at": "2027-01-02T12:23:16.112Z"}}', 'delivered', 1, NULL, '', '2027-01-02 12:23:16.123889+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (2, 'msg_e33894d8fa0b4baf92c04b547e438c2e', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T12:23:16.176Z", "data": {"definition_id": "tea", "added": 3, "changed": 0, "removed": 0, "after": "000000000000-00000000", "cursor": "000000000003-96f10519"}}', 'delivered', 1, NULL, '', '2027-01-02 12:23:16.177115+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (3, 'msg_cc37237231fb4467adcb0a5dc99588da', 'job.completed', '{"type": "job.completed", "timestamp": "2027-01-02T12:23:17.554Z", "data": {"id": 3, "parent_id": null, "definition_id": "tea", "name": "127.0.0.1:45167", "description": "", "action": "", "status": "completed", "error": "", "priority": 50, "trigger": "manual", "progress": {"held": 0, "added": 0, "changed": 1, "removed": 1, "requests": 4, "unchanged": 1, "total_urls": 3, "current_url": "", "failed_urls": 1, "pending_urls": 0, "skipped_urls": 0, "completed_urls": 2, "downloaded_bytes": 340}, "created_at": "2027-01-02T12:23:17.029Z", "started_at": "2027-01-02T12:23:17.204Z", "finished_at": "2027-01-02T12:23:17.543Z"}}', 'delivered', 1, NULL, '', '2027-01-02 12:23:17.554698+00', 'hook');
+INSERT INTO public.quaero_notice VALUES (4, 'msg_aa447536c455412f8449de83cbf291bb', 'documents.changed', '{"type": "documents.changed", "timestamp": "2027-01-02T12:23:17.607Z", "data": {"definition_id": "tea", "added": 0, "changed": 1, "removed": 1, "after": "000000000003-96f10519", "cursor": "000000000005-120971b3"}}', 'delivered', 1, NULL, '', '2027-01-02 12:23:17.608174+00', 'hook');
 
 
 
-INSERT INTO public.quaero_token VALUES (1, 'indexer', 'bb01532b02fb63df4389897c253eb13204a2d457b7e2477bcc1dffa9d5a79976', false, '2027-01-02 12:02:24.150948+00');
+INSERT INTO public.quaero_token VALUES (1, 'indexer', '388601bc4a4af8da8b294716ea806bf248b6a50ac153310c1308f42503a0d724', false, '2027-01-02 12:23:20.762541+00');
 
 
 
-INSERT INTO public.quaero_webhook VALUES ('hook', 'http://127.0.0.1:45867/hook', '["job.completed", "job.failed", "definition.needs_attention", "documents.changed"]', '', false, true, 'whsec_5XdUQrpg6VCI3UedD1hxEFOE99+Wi/8PWJWEqu+KWQc=', '', NULL, '', '2027-01-02 12:02:14.386394+00', '000000000005-34db3a3a', '{}', 2);
+INSERT INTO public.quaero_webhook VALUES ('hook', 'http://127.0.0.1:45167/hook', '["job.completed", "job.failed", "definition.needs_attention", "documents.changed"]', '', false, true, 'whsec_f4aQ1Ftq4xUuVv7mlDHbi9cAeNrWkUo//J4nkFZy9y8=', '', NULL, '', '2027-01-02 12:23:14.906044+00', '000000000005-120971b3', '{}', 2);
 
 
 
