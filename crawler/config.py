@@ -18,11 +18,11 @@ _REGEX_SYNTAX = r"\\.|\[[^][]*\]|\{[\d,]*\}"
 
 def _check_pattern(pattern: str) -> str:
     try:
-        regex.compile(pattern)
+        verbose = regex.compile(pattern).flags & regex.VERBOSE
     except regex.error as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
     # No URL holds a space or a line break, so this could match nothing.
-    if "(?x" not in pattern and regex.search(r",\s|\n", regex.sub(_REGEX_SYNTAX, "_", pattern)):
+    if not verbose and regex.search(r",\s|\n", regex.sub(_REGEX_SYNTAX, "_", pattern)):
         raise ValueError(f"{pattern!r} looks like several patterns; give each by itself")
     return pattern
 

@@ -44,7 +44,9 @@ _AROUND = re.compile(
     r"|consent|newsletter|related|modal|popup|(?:site|global|top) header)\b|^(?:header|hd|ft)$"
 )
 # These name the part of a section that opens, and what opens over the page instead.
-_FOLDED = re.compile(r"accordion|collaps|faq|answer|spoiler|\b(?:tabs?|toggle) (?:content|pane)")
+_FOLDED = re.compile(
+    r"accordion|collaps(?!ed)|faq|answer|spoiler|\b(?:tabs?|toggle) (?:content|pane)"
+)
 _OVERLAY = re.compile(r"menu|\bnav|dialog|modal|popup|popover|dropdown|drawer|tooltip|listbox")
 _NOTE = re.compile("note|admonition|callout|tip|warning|topic")
 _SECTION = re.compile(r"sect|refsect|refentry|chapter")
@@ -72,7 +74,8 @@ def remove_unseen(root: Element) -> None:
 
 def _is_snippet(textarea: Element) -> bool:
     """One that cannot be typed in is there to be read or copied."""
-    return not {"readonly", "disabled"}.isdisjoint(textarea.keys()) and not is_hidden(textarea)
+    is_seen = not is_hidden(textarea) and textarea.get("aria-hidden") != "true"
+    return is_seen and not {"readonly", "disabled"}.isdisjoint(textarea.keys())
 
 
 def _icons_in_tables(root: Element) -> dict[Element, str]:
@@ -93,8 +96,8 @@ def separate_spoken_text(content: Element) -> None:
         shown = span.getprevious()
         if shown is not None and shown.get("aria-hidden") == "true":
             text = text_of(shown).strip()
-            if text and text in text_of(span):
-                span.clear(keep_tail=True)
+            if text and text in text_of(span) and not (shown.tail or "").strip():
+                shown.clear(keep_tail=True)
         span.tag = "label"  # which is written between spaces
 
 

@@ -17,17 +17,20 @@ from crawler.extract.writer import to_markdown
 # An app shell says no more than this before its scripts run.
 MAX_SHELL_LENGTH = 300
 _LOADING = re.compile(r"\W*(?:loading|please wait)\b.{0,20}", re.I)
+_FORWARDING = re.compile(r"redirect|forward|moved|weitergeleitet|redirig", re.I)
 # The verb must be about JavaScript itself: a real page may name it and also require something.
 _ASKS_FOR_SCRIPTS = re.compile(
-    r"""\b(?: enabl\w+ | (?:re)?activ(?:ate|e[rz]?|ar?) | aktiviere\w* | turn\ on | allow
+    r"""\b(?: enabl\w+ | (?:re)?activ(?:ate|e[rz]?|ar?) | aktiv(?:ie|e)r\w* | turn\ on | allow
             | requires? | needs? | benötig\w+ | erfordert | nécessite | requiert | requiere
             | besoin\ de | (?:work|run|function|fonction|funktion)\w*\ (?:\w+\ ){0,2}
               (?:without|ohne|sans)
             | (?:not|n['’]t)\ support )
-        \ (?:(?:the|your|sie|bitte|le|el)\ )*javascript
+        \ (?:(?:a|the|your|cookies\ and|sie|bitte|le|el)\ )*javascript
     | javascript\ (?:\w+\ ){0,5}
-        (?: (?:en|dis)abled | required | needed | (?:turned|switched)\ o(?:n|ff) | not\ available
+        (?: (?:en|dis)abled | required | needed | (?:turned|switched)\ o(?:n|ff)
+          | not\ (?:available|supported)
           | (?:de)?aktivier\w+ | erforderlich | benötigt | (?:dés)?activé | requis | nécessaire )\b
+    | javascript-(?:enabled|capable)\ browser
     | \bohne\ javascript\ nicht""",
     re.I | re.X,
 )
@@ -71,7 +74,8 @@ def read_html(
         page.markdown = to_markdown([root], head.resolver)
     is_shell = _is_shell(page.markdown)
     page.needs_javascript = bool(head.scripts) and is_shell
-    page.refresh_url = head.refresh_url(has_text=has_words and not is_shell)
+    forwards = len(page.markdown) <= MAX_SHELL_LENGTH and _FORWARDING.search(page.markdown)
+    page.refresh_url = head.refresh_url(has_text=has_words and not is_shell and not forwards)
     return page
 
 

@@ -76,7 +76,7 @@ def reopen_duplicates(ledger: Ledger) -> bool:
     rows = ledger.rows.filter(outcome=Outcome.SKIPPED, code="duplicate")
     for batch in discovery.batches(list(rows.only("notes")), 500):
         standing = duplicates.standing_documents(ledger, [row.note("text") for row in batch])
-        orphans = [row.pk for row in batch if not standing[row.note("text")]]
+        orphans = [row.pk for row in batch if duplicates.is_orphan(row, standing[row.note("text")])]
         if orphans:
             ledger.reopen(rows.filter(pk__in=orphans), notes={"orphan": True})
             ledger.crawl.fetching = True

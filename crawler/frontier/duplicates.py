@@ -9,7 +9,7 @@ from crawler.documents import removals, store
 from crawler.documents.store import Draft
 from crawler.frontier.ledger import Ledger
 from crawler.frontier.reading import Reading
-from crawler.models import Document, Kind, Outcome
+from crawler.models import CrawlUrl, Document, Kind, Outcome
 from crawler.policy.identity import identity
 
 # A row with one of these codes says that its document has no place any more.
@@ -36,7 +36,8 @@ def drop_duplicates(ledger: Ledger, readings: list[Reading]) -> None:
         elif rival or reading.row.key in former:
             reason = f"The same content as {rival.url}" if rival else former[reading.row.key]
             reading.skip("duplicate", reason)
-            ledger.rows.filter(pk=reading.row.pk).update(notes={"text": draft.text_hash})
+            notes = {"text": draft.text_hash, "title": None if rival else draft.title}
+            ledger.rows.filter(pk=reading.row.pk).update(notes=notes)
             continue
         rivals[draft.text_hash].append(draft)
 
@@ -50,6 +51,11 @@ def _former_duplicates(ledger: Ledger, readings: list[Reading]) -> dict[int, str
         return {}
     rows = ledger.rows_of_other_runs.filter(key__in=keys, code="duplicate")
     return dict(rows.values_list("key", "reason"))
+
+
+def is_orphan(row: CrawlUrl, standing: list[Page]) -> bool:
+    """Whether no document repeats this duplicate. One that was only presumed has a title."""
+    return not any(row.note("title", None) in (None, page.title) for page in standing)
 
 
 def merge_with_edited(ledger: Ledger) -> bool:

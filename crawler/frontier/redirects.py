@@ -26,10 +26,10 @@ def follow(ledger: Ledger, reading: Reading) -> None:
         # The same page, once it has a session in its URL or a cookie.
         _ask_again(ledger, reading, chain, url=target)
         return
-    elif key in chain and (fresh_cookies or reading.cookies) and not row.note("revisit"):
-        _go_round_again(ledger, chain[chain.index(key) : -1])
     elif key in chain:
-        reading.fail("redirect_loop", f"Redirects in a loop, back to {target}")
+        has_hope = (fresh_cookies or reading.cookies) and not row.note("revisit")
+        if not (has_hope and key != row.key and _go_round_again(ledger, key)):
+            reading.fail("redirect_loop", f"Redirects in a loop, back to {target}")
     elif row.kind == Kind.START and reading.refuse_other_site(ledger.rules):
         pass
     elif fresh_cookies and not reading.cookies and ledger.rows.filter(key=key).exists():
@@ -47,17 +47,21 @@ def _ask_again(ledger: Ledger, reading: Reading, chain: list[int], **fields: str
     ledger.rows.filter(pk=reading.row.pk).update(token=None, notes=notes, **fields)
 
 
-def _go_round_again(ledger: Ledger, keys: list[int]) -> None:
-    """A loop that set a cookie may let us through the second time. If not, it fails then."""
-    again = ledger.rows.filter(key=keys[0], code__in=CODES)
+def _go_round_again(ledger: Ledger, key: int) -> bool:
+    """A loop that set a cookie may let us through the second time. There is no third."""
+    ledger.flush()
+    again = ledger.rows.filter(key=key, code__in=CODES)
+    if again.filter(notes__has_key="revisit").exists():
+        return False
     ledger.reopen(again, notes={"revisit": True})
+    return True
 
 
 def _keep_cookies(ledger: Ledger, reading: Reading, *, is_loop: bool) -> bool:
     """Returns whether the site has cookies now that the request did not carry."""
     site = ledger.sites[reading.row.origin]
     cookies = dict(list((site.cookies | reading.cookies).items())[:MAX_COOKIES])
-    if cookies.keys() - site.cookies.keys() or (is_loop and cookies != site.cookies):
+    if cookies.keys() - site.cookies.keys():
         # Whatever was sent to the gate that has just set this may get through now.
         ledger.flush()
         gate = [*reading.row.note("chain", []), reading.row.key]

@@ -14,9 +14,8 @@ _TROUBLE = re.compile(
     r"|too many requests|went wrong|captcha|are you a (?:robot|human))\b"
 )
 _APOLOGY = re.compile(
-    r"(?i)\b(?:(?:down|closed) for|under(?:going)? (?:\w+ )?maintenance|maintenance in progress"
-    r"|error establishing|temporarily|try again|check back|back (?:soon|shortly|online)"
-    r"|right back|inconvenience)\b"
+    r"(?i)\b(?:(?:down|closed) for|(?:under|undergoing|performing) (?:\w+ )?maintenance"
+    r"|maintenance in progress|error establishing|temporarily|back (?:soon|shortly)|right back)\b"
 )
 # What an error page's headline says besides.
 _FILLER = re.compile(
@@ -50,7 +49,7 @@ def is_error_page(title: str, text: str) -> bool:
     if not may_be_error_page(title, text):
         return False
     headline = _headline(title, text)
-    if _APOLOGY.search(f"{headline} {text if len(text) < 500 else ''}"):
+    if _APOLOGY.search(headline):
         return True
     parts = filter(_TROUBLE.search, _TITLE_PARTS.split(headline))
     rests = (_FILLER.sub("", _TROUBLE.sub("", part)) for part in parts)

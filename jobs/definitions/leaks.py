@@ -11,14 +11,19 @@ _KEY = re.compile(
               ) $"""
 )
 # Whatever these hold is taken for a credential.
-_TABLE = re.compile(r"(?i)(?:headers|cookies|secrets|passwords|api[_-]?keys|^tokens)$")
+_TABLE = re.compile(
+    r"""(?ix) (?: (?:^|http.?|request.?|extra.?|custom.?)headers | cookies | secrets | passwords
+                | api[_-]?keys | ^tokens ) $"""
+)
 _VALUE = re.compile(r"(?i)(?:authorization: *\w+|bearer) \S+$|\w+://[^/\s:]*:[^/\s]+@")
+_PLAIN_HEADER = re.compile(r"(?i)headers\.(?:accept[\w-]*|user-agent|referer)$")
 _NAMES_A_SECRET = re.compile(r"\{[\w-]+\}")
 
 
 def refuse(key: str, value: Any, *, inside: bool = False) -> None:
     """Raises ValueError, naming the key and never the value."""
     inside = inside or bool(_TABLE.search(key.rpartition(".")[2]))
+    inside = inside and not _PLAIN_HEADER.search(key)
     if isinstance(value, dict):
         for name, item in value.items():
             refuse(f"{key}.{name}", item, inside=inside)
@@ -29,7 +34,8 @@ def refuse(key: str, value: Any, *, inside: bool = False) -> None:
         raise ValueError(
             f"{key[:200]!r} is not a key that may hold a credential, as viewers would see its "
             'value. Store it with `quaero secrets set NAME`, and write "{NAME}" as `api_key`, or '
-            "as `bearer`, `password`, `cookies` or one of `headers` in the `auth` table"
+            "as `bearer`, `password`, `cookies` or one of `headers` in the `auth` table. "
+            "If it is no credential, rename the key"
         )
 
 

@@ -48,7 +48,8 @@ class Written(BaseModel, extra="allow"):
         if before is None:
             parsed = parse(self.toml, str(keys.get("id") or ""))
             if key := _disagreement(keys, parsed):
-                raise Refused(f"{key}: the TOML does not say {keys[key]!r:.100}; write it there")
+                written = parsed.definition.as_json().get(key)
+                raise Refused(f"{key}: the TOML makes it {written!r:.100}; change it there")
             return parsed
         # A reply that is sent back holds both. The one that was edited counts.
         if not self.toml or (

@@ -76,7 +76,7 @@ def test_a_reply_that_is_sent_back_twice_is_refused(api):
 def test_a_key_beside_the_toml_is_not_ignored(api):
     reply = api.post("/api/job-definitions", {"toml": TOML, "enabled": False})
 
-    assert reply.json() == {"error": "enabled: the TOML does not say False; write it there"}
+    assert reply.json() == {"error": "enabled: the TOML makes it True; change it there"}
 
 
 def test_a_quick_crawl_leaves_a_full_one_alone(api):

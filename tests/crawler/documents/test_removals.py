@@ -55,7 +55,6 @@ def test_confirming_follows_each_steps_own_keep_removed():
     assert states() == [("keeps", False, True)]
 
 
-@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer")
 def test_a_delete_during_a_write_leaves_export_feed_and_search_agreed(monkeypatch):
     write("a", "Tea.")
 

@@ -27,6 +27,10 @@ REFRESH = '<meta http-equiv="refresh" content="0;url=/nojs.html">'
         "Ce site nécessite JavaScript.",
         "Ce site ne fonctionne pas sans JavaScript.",
         "JavaScript doit être activé.",
+        "Please enable cookies and JavaScript to continue.",
+        "This site requires a JavaScript-enabled browser.",
+        "JavaScript is not supported by your browser. Please enable it.",
+        "Du måste aktivera JavaScript för att använda appen.",
         "Loading...",
         "Please wait…",
     ],
@@ -56,6 +60,7 @@ def test_a_short_page_about_javascript_is_no_shell(text):
     [
         ("<h1>Tides</h1><p>The harbour fills within the hour.</p>", ""),
         ('<div id="app"></div>', "http://a.test/nojs.html"),
+        ("<p>Redirecting...</p>", "http://a.test/nojs.html"),
         ("<p>Loading...</p>", "http://a.test/nojs.html"),
         ("<noscript>Taking you to the plain site.</noscript>", "http://a.test/nojs.html"),
     ],

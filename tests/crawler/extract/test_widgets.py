@@ -101,8 +101,11 @@ CASES = {
         '<del aria-hidden="true">$129.00</del> <span class="screen-reader-text">Original price '
         'was: $129.00.</span><ins aria-hidden="true"><span>$</span>99.00</ins>'
         '<span class="screen-reader-text">Current price is: $99.00.</span>',
-        "~~$129.00~~ $99.00",
+        "Original price was: $129.00. Current price is: $99.00.",
     ),
+    "rating": ('<span aria-hidden="true">4</span><span class="sr-only">4 of 5</span>', "4 of 5"),
+    "copy for the clipboard": ('<p>One<textarea readonly aria-hidden="true">One</textarea>', "One"),
+    "teaser": ('<p>Whole text</p><div class="review-collapsed" hidden>Whole…</div>', "Whole text"),
     "spoken text that adds something": ('4<span class="sr-only">stars</span>of 5', "4 stars of 5"),
     "icon outside a table": ("<p><svg aria-label=Star><title>Star</title></svg>Five", "Five"),
     "checkbox outside a table": ("<p><input type=checkbox>Agree", "Agree"),

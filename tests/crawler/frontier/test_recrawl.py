@@ -115,7 +115,7 @@ def test_what_removes_a_document(recrawl, pages, answer, removed):
 def test_a_rewrite_that_may_be_an_error_page_needs_a_second_run(
     recrawl, pages, title, is_an_article
 ):
-    pages["/a"] = page(title, text="Quite other words than those before.")
+    pages["/a"] = page(title, text="Clear the tray, then try again.")
     first, second = recrawl(), recrawl()
 
     assert (changes(first), codes(first)) == ([], {"/a": "error_page"})
@@ -313,9 +313,10 @@ def test_an_edit_does_not_double_a_page_with_two_urls(recrawl, pages, text, alia
     assert alias_is_new or changes(job) == [("changed", "/a")]
 
 
-def test_a_duplicate_that_goes_its_own_way_is_stored(recrawl, pages):
+@pytest.mark.parametrize(("old", "new"), [("This page", "No page"), ("<title>", "<title>Own ")])
+def test_a_duplicate_that_goes_its_own_way_is_stored(recrawl, pages, old, new):
     pages |= {"/": page("Home", "/a.html", *PATHS), "/a.html": pages["/a"]}
     recrawl()
-    pages["/a.html"] = page("Topic /a", text="Its own words")
+    pages["/a.html"] = pages["/a"].replace(old, new)
 
     assert changes(recrawl()) == [("added", "/a.html")]

@@ -166,3 +166,15 @@ def test_a_gate_cookie_that_is_renewed_in_mid_crawl(engine, site, gate):
     engine.crawl(site({"/robots.txt": "", "*": answer}).url)
 
     assert len(stored()) == 21
+
+
+@pytest.mark.parametrize("rotates", [False, True])
+def test_a_bounce_through_ever_new_urls_ends(engine, site, rotates):
+    def check(seen):
+        return redirect("/account", **{"Set-Cookie": f"s={len(server.paths) * rotates}"})
+
+    server = site({"/": page("Home", "/account"), "/check": check})
+    server.routes["/account"] = lambda seen: redirect(f"/check?state={len(server.paths)}")
+    engine.crawl(server.url, max_pages=5)
+
+    assert len(server.paths) < 20

@@ -241,3 +241,15 @@ def test_any_value_of_any_key_is_understood_or_refused(data):
 
     # What was stored must validate again when its job starts.
     assert Definition.model_validate(spec.as_json()).named_origins() == spec.named_origins()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "include_patterns = ['''(?ix) /docs/\n | /api/''']",
+        '[config]\ntable_headers = ["Name"]',
+        '[headers]\nAccept-Language = "de"',
+    ],
+)
+def test_what_only_looks_like_a_slip_loads(text):
+    assert parse(f'start_urls = "http://a.test/"\n{text}', "d").definition.id == "d"
