@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
-from django.core.serializers.json import DjangoJSONEncoder
 
 from jobs.text import printable
 
@@ -36,7 +35,7 @@ class Command(BaseCommand):
         self.stdout.write(printable(text))
 
     def write_json(self, row: dict[str, Any]) -> None:
-        self.stdout.write(json.dumps(row, cls=DjangoJSONEncoder))
+        self.stdout.write(json.dumps(row, default=_as_json))
 
     def show(self, row: dict[str, Any], text: str) -> None:
         if self.as_json:
@@ -60,6 +59,13 @@ class Command(BaseCommand):
         widths = [min(max(map(len, cells)), 60) for cells in zip(*lines, strict=True)]
         for line in lines:
             self.write("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def _as_json(value: Any) -> Any:
+    # Imported here, as it brings in the ORM, which `extract` does without.
+    from django.core.serializers.json import DjangoJSONEncoder
+
+    return DjangoJSONEncoder().default(value)
 
 
 def _cell(value: Any) -> str:

@@ -33,8 +33,8 @@ class Model:
     def chances(self, regions: list[Region], head: Head) -> list[float]:
         """For each block, the probability that it is main content."""
         return [
-            probability(self.forest.score(row) * LEAF_UNIT) if LOW < row[0] < HIGH else row[0]
-            for row in describe(regions, head, self.rater)
+            probability(self.forest.score(row) * LEAF_UNIT) if len(row) > 1 else row[0]
+            for row in describe(regions, head, self.rater, LOW, HIGH)
         ]
 
 

@@ -47,8 +47,10 @@ class Place:
                 self.section = outer.section
 
 
-def describe(regions: list[Region], head: Head, rater: Rater) -> Iterator[tuple[float, ...]]:
-    """Yield one row of features for each block among the regions."""
+def describe(
+    regions: list[Region], head: Head, rater: Rater, low: float = -1, high: float = 2
+) -> Iterator[tuple[float, ...]]:
+    """Yield a row of features for each block. Outside `low` and `high`, only its rating."""
     places = _places(regions, rater)
     root = places[0]
     blocks = [place for place in places if place.region.text]
@@ -75,6 +77,9 @@ def describe(regions: list[Region], head: Head, rater: Rater) -> Iterator[tuple[
     kind = ("product" in kinds) - ("article" in kinds or "posting" in kinds)
     following = [*ratings[1:], 0.0]
     for i, block in enumerate(blocks):
+        if not low < ratings[i] < high:
+            yield (ratings[i],)
+            continue
         region, text = block.region, texts[i]
         group, section = block.group or root, (block.section or root).region
         wider = group.group or root
