@@ -27,6 +27,18 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, leaves out the tests that use no database or choose their own."""
+
+    def follows_the_suite(item):
+        fixtures = {"db", "transactional_db", "live_server", "install"}
+        return item.get_closest_marker("django_db") or not fixtures.isdisjoint(item.fixturenames)
+
+    if POSTGRES:
+        config.hook.pytest_deselected(items=[i for i in items if not follows_the_suite(i)])
+        items[:] = filter(follows_the_suite, items)
+
+
 @pytest.fixture
 def site():
     """Starts loopback servers: `site({"/": page("Home")})`."""

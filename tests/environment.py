@@ -1,6 +1,6 @@
 """Sets the environment before Django reads its settings.
 
-With QUAERO_TEST_DATABASE=postgresql, the whole suite runs on a PostgreSQL that it starts.
+With QUAERO_TEST_DATABASE=postgresql, the suite runs on a PostgreSQL that it starts.
 """
 
 import atexit

@@ -25,6 +25,7 @@ class Install:
             "QUAERO_DATABASE_URL": database_url,
         }
         self.processes = []
+        self._postgres = None
 
     def run(self, *arguments, status=0, input=None, **env):
         """Runs a command to its end, and checks its exit status unless that is None."""
@@ -80,8 +81,12 @@ class Install:
         if url := self.env["QUAERO_DATABASE_URL"]:
             import psycopg
 
-            with psycopg.connect(url) as connection:
-                return connection.execute(sql).fetchall()
+            # Kept open, as a connection for each poll would take half a core.
+            if self._postgres:
+                with suppress(psycopg.OperationalError):  # The server was restarted.
+                    return self._postgres.execute(sql).fetchall()
+            self._postgres = psycopg.connect(url, autocommit=True, prepare_threshold=None)
+            return self._postgres.execute(sql).fetchall()
         with closing(sqlite3.connect(self.folder / "quaero.sqlite3", timeout=20)) as connection:
             return connection.execute(sql).fetchall()
 
@@ -92,6 +97,8 @@ class Install:
         return self.json("jobs", "show", job_id)[0]
 
     def close(self):
+        if self._postgres:
+            self._postgres.close()
         for process in self.processes:
             if process.poll() is None:
                 kill_tree(process)
