@@ -19,6 +19,12 @@ def active_job(definition_id: str) -> Job | None:
     return Job.objects.filter(definition_id=definition_id, parent=None, status__in=ACTIVE).first()
 
 
+def lock_active_job(definition_id: str) -> None:
+    """Call it before locking the definition, as a job that is ending takes them in that order."""
+    if job := active_job(definition_id):
+        steps.lock(job)
+
+
 @transaction.atomic
 def start(
     definition: JobDefinition, *, trigger: str = "manual", started_by: Job | None = None

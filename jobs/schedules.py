@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 
-from jobs import cron, db, lifecycle, steps
+from jobs import cron, db, lifecycle
 from jobs.errors import NotFound, Refused
 from jobs.models import JobDefinition
 
@@ -18,8 +18,7 @@ def start_due(now: datetime | None = None) -> bool:
     ids = list(due.order_by("-priority", "next_run_at").values_list("pk", flat=True)[:PER_TICK])
     for definition_id in ids:
         with suppress(NotFound), transaction.atomic():
-            if job := lifecycle.active_job(definition_id):
-                steps.lock(job)  # Before the definition, as a job that is ending takes them.
+            lifecycle.lock_active_job(definition_id)
             # Another machine may have taken the slot since we looked.
             if definition := due.select_for_update().filter(pk=definition_id).first():
                 _take_slot(definition, now)

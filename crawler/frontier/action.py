@@ -74,9 +74,8 @@ class CrawlAction(Action[CrawlConfig]):
             if site.failure and ledger.reopen(robots, wave=ROBOTS_WAVE, notes=None, **place):
                 crawl.sites.filter(pk=site.pk).update(failure="", robots_read_at=None)
         crawl.fetching, crawl.settled = True, False
-        crawl.known = removals.present(
-            step.definition_id
-        ).count()  # Later runs may have added some.
+        # Later runs may have added documents.
+        crawl.known = removals.present(step.definition_id).count()
         step.change(checkpoint={})
         ledger.progress["notes"] = []
         ledger.close()

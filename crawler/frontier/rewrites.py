@@ -28,10 +28,8 @@ def screen(ledger: Ledger, reading: Reading, old: Document) -> None:
     old_text = plain_text(old.content_markdown)
     if not impostors.is_rewrite(old_text, draft.text):
         return
-    row, notice = (
-        ledger.rows.filter(pk=reading.row.pk),
-        impostors.notice_hash(draft.text, draft.url),
-    )
+    row = ledger.rows.filter(pk=reading.row.pk)
+    notice = impostors.notice_hash(draft.text, draft.url)
     suspect = impostors.may_be_error_page(draft.title, draft.text)
     if suspect and not impostors.is_error_page(old.title, old_text):
         if impostors.is_error_page(draft.title, draft.text):

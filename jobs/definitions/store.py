@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
-from jobs import cron, db, lifecycle, steps
+from jobs import cron, db, lifecycle
 from jobs.definitions.parsing import Parsed, id_from, parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Forbidden, NotFound, Refused
@@ -78,8 +78,7 @@ def set_enabled(definition_id: str, enabled: bool) -> JobDefinition:
 @transaction.atomic
 def delete(definition_id: str, origin: str) -> None:
     """Cancels its job. Its documents and finished jobs stay."""
-    if job := lifecycle.active_job(definition_id):
-        steps.lock(job)  # Before the definition, as a job that is ending takes them.
+    lifecycle.lock_active_job(definition_id)
     row = get(definition_id, lock=True)
     check_writable(row, origin)
     if job := lifecycle.active_job(row.pk):

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from jobs import lifecycle, steps
+from jobs import lifecycle
 from jobs.definitions import store
 from jobs.definitions.parsing import Parsed, parse_data
 from jobs.models import JobDefinition, Source
@@ -18,8 +18,7 @@ def lock(source_id: UUID) -> Source:
 
     Job, then definition, then source: the order in which a run that starts or ends takes them.
     """
-    if job := lifecycle.active_job(id_for(source_id)):
-        steps.lock(job)
+    lifecycle.lock_active_job(id_for(source_id))
     JobDefinition.objects.select_for_update().filter(pk=id_for(source_id)).first()
     return Source.with_tombstones.select_for_update().get_or_create(pk=source_id)[0]
 
