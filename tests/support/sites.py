@@ -58,11 +58,11 @@ class Site:
     """`routes` maps a path, with or without its query, or "*", to HTML, a `Reply`, or a function
     that takes a `Seen` and returns one of those, or None if it has answered by hand."""
 
-    def __init__(self, routes=None, host="127.0.0.1", tls=None):
+    def __init__(self, routes=None, host="127.0.0.1", tls=None, port=0):
         self.routes = routes if routes is not None else {}
         self.requests = []
         self.closed = threading.Event()
-        self._server = _Server((host, 0), _Handler)
+        self._server = _Server((host, port), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)

@@ -1,4 +1,4 @@
-"""Fills a small install, and saves its dump and what commands say of it, for a new release.
+"""Saves two small installs of a new release: one at rest, and one with unfinished crawls.
 
 python -m tests.quaero.releases.record [--postgresql]
 """
@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.benchmarks.harness import arguments, scratch_install
+from tests.quaero.releases import unfinished
 from tests.support.programs import find
 from tests.support.sites import Site, page
 
@@ -53,15 +54,28 @@ def dump(install):
     return re.sub(r"(?m)^(?:--|\\).*\n", "", subprocess.check_output(command, text=True))
 
 
+def at_rest(install):
+    saved = {"queued_job": fill(install)}
+    saved["answers"] = {question: install.json(*question.split()) for question in QUESTIONS}
+    assert all(saved["answers"].values())
+    return saved
+
+
+def in_mid_crawl(install):
+    return {"jobs": unfinished.leave_unfinished(install)}
+
+
 def main():
     options = arguments(__doc__)
-    with scratch_install(options.postgresql) as install:
-        saved = {"key": install.env["QUAERO_SECRET_KEY"], "queued_job": fill(install)}
-        saved["answers"] = {question: install.json(*question.split()) for question in QUESTIONS}
-        assert all(saved["answers"].values())
-        name = f"{version('quaero')}-{'postgresql' if options.postgresql else 'sqlite'}"
-        Path(__file__).with_name(f"{name}.sql").write_text(dump(install))
-        Path(__file__).with_name(f"{name}.json").write_text(json.dumps(saved, indent=1) + "\n")
+    release = f"{version('quaero')}-{'postgresql' if options.postgresql else 'sqlite'}"
+    for name, prepare in ((release, at_rest), (f"{release}-crawls", in_mid_crawl)):
+        path = Path(__file__).with_name(f"{name}.sql")
+        if path.exists():  # A recorded file is never edited.
+            continue
+        with scratch_install(options.postgresql) as install:
+            saved = {"key": install.env["QUAERO_SECRET_KEY"]} | prepare(install)
+            path.write_text(dump(install))
+            path.with_suffix(".json").write_text(json.dumps(saved, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -8,11 +8,19 @@ from pathlib import Path
 import pytest
 
 from tests.environment import POSTGRES
+from tests.quaero.releases import unfinished
 
-DUMPS = sorted(Path(__file__).parent.glob(f"*-{'postgresql' if POSTGRES else 'sqlite'}.sql"))
+
+def each_dump(ending=""):
+    pattern = f"*-{'postgresql' if POSTGRES else 'sqlite'}{ending}.sql"
+    dumps = sorted(Path(__file__).parent.glob(pattern))
+    return pytest.mark.parametrize("dump", dumps, ids=lambda path: path.stem)
 
 
-def restore(install, script):
+def restore(install, dump):
+    """Returns what was saved beside the dump."""
+    script, saved = dump.read_text(), json.loads(dump.with_suffix(".json").read_text())
+    install.env["QUAERO_SECRET_KEY"] = saved["key"]
     if POSTGRES:
         import psycopg
 
@@ -22,13 +30,12 @@ def restore(install, script):
         (path := install.folder / "quaero.sqlite3").unlink()
         with closing(sqlite3.connect(path)) as database:
             database.executescript(script)
+    return saved
 
 
-@pytest.mark.parametrize("dump", DUMPS, ids=lambda path: path.stem)
+@each_dump()
 def test_a_releases_data_opens_and_its_queued_job_runs(install, dump):
-    saved = json.loads(dump.with_suffix(".json").read_text())
-    restore(install, dump.read_text())
-    install.env["QUAERO_SECRET_KEY"] = saved["key"]
+    saved = restore(install, dump)
     install.run("migrate")
 
     for question, then in saved["answers"].items():
@@ -39,3 +46,23 @@ def test_a_releases_data_opens_and_its_queued_job_runs(install, dump):
     install.start("workers")
     job = install.wait_for_job(saved["queued_job"])
     assert (job["status"], job["progress"]["documents_reindexed"]) == ("completed", 2)
+
+
+@each_dump("-crawls")
+def test_a_releases_paused_and_killed_crawls_finish(install, dump):
+    jobs = restore(install, dump)["jobs"]
+    with closing(unfinished.serve()):
+        install.run("jobs", "resume", jobs["paused"])
+        install.run("jobs", "resume", jobs["closing"])
+        install.start("workers")
+        ended = {crawl: install.wait_for_job(job) for crawl, job in jobs.items()}
+
+    for crawl, job in ended.items():
+        counts = [job["progress"][key] for key in ("added", "changed", "failed_urls")]
+        assert (job["status"], counts) == (
+            "completed",
+            [7, 0, 0] if crawl == "killed" else [0, 6, 0],
+        )
+    texts = {row["title"]: row["content_markdown"] for row in install.json("export")}
+    for title in (f"{crawl} {name}" for crawl in unfinished.CRAWLS for name in unfinished.NAMES):
+        assert unfinished.SECOND.format(name=title) in texts[title]
