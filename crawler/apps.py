@@ -7,17 +7,17 @@ class CrawlerConfig(AppConfig):
     name = "crawler"
 
     def ready(self) -> None:
-        register_action("crawl", "crawler.frontier.action.CrawlAction")
+        register_action("crawl", "crawler.action.CrawlAction")
         register_action("jira", "crawler.connectors.jira.JiraAction")
         register_action("confluence", "crawler.connectors.confluence.ConfluenceAction")
-        register_action("summarize", "crawler.documents.summaries.actions.Summarize")
-        register_action("scan", "crawler.documents.summaries.actions.Scan")
-        register_action("extract_keywords", "crawler.documents.summaries.actions.ExtractKeywords")
+        register_action("summarize", "crawler.enrich.actions.Summarize")
+        register_action("scan", "crawler.enrich.actions.Scan")
+        register_action("extract_keywords", "crawler.enrich.actions.ExtractKeywords")
         register_action("cleanup", "crawler.maintenance.cleanup.Cleanup")
         register_action("reindex", "crawler.maintenance.reindex.Reindex")
         register_action("database_maintenance", "crawler.maintenance.database.DatabaseMaintenance")
         register_chore("crawler.frontier.upkeep.keep_fetching", every=1)
-        register_chore("crawler.frontier.faults.fail_hopeless", every=2)
+        register_chore("crawler.fetch.faults.fail_hopeless", every=2)
         register_chore("crawler.frontier.upkeep.settle_ended", every=2)
         register_chore("crawler.frontier.upkeep.refresh_robots", every=600)
         register_chore("crawler.frontier.upkeep.prune", every=20)

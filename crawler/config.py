@@ -10,7 +10,7 @@ from crawler.extract import check_selector
 from jobs.definitions.options import CommaSeparated, OneOrMany, Options, Url, Words, one_url, warn
 from jobs.outbound.credentials import Credentials
 from jobs.outbound.urls import host_of
-from jobs.values import Duration
+from jobs.utils.values import Duration
 
 # Escapes, classes and counts, where a comma is part of the regex.
 _REGEX_SYNTAX = r"\\.|\[[^][]*\]|\{[\d,]*\}"

@@ -1,8 +1,8 @@
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 
+from jobs.db.sqlite import share_fairly
 from jobs.registry import register_action, register_chore
-from jobs.sqlite import share_fairly
 
 
 class JobsConfig(AppConfig):
@@ -18,6 +18,6 @@ class JobsConfig(AppConfig):
         register_chore("jobs.timeouts.count_running_time", every=1)
         register_chore("jobs.chaining.wake_finished", every=5)
         register_chore("jobs.schedules.start_due", every=1, starts_jobs=True)
-        register_chore("jobs.housekeeping.write_back", every=1)
-        register_chore("jobs.housekeeping.prune_logs", every=600)
-        register_chore("jobs.housekeeping.shrink_database", every=60)
+        register_chore("jobs.db.housekeeping.write_back", every=1)
+        register_chore("jobs.db.housekeeping.prune_logs", every=600)
+        register_chore("jobs.db.housekeeping.shrink_database", every=60)

@@ -9,9 +9,10 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThan
 
-from jobs import cron, db
+from jobs import db
 from jobs.models import FINISHED, Job, JobDefinition, Status
 from jobs.queries import progress_count
+from jobs.utils import cron
 
 MOST_FAILED = Q(GreaterThan(progress_count("failed_urls"), progress_count("completed_urls")))
 

@@ -15,7 +15,7 @@ from jobs.logs import Logger
 from jobs.models import Job, Status
 from jobs.outbound.client import Client
 from jobs.outbound.errors import Interrupted, RequestFailed
-from jobs.outbound.gate import Limits
+from jobs.outbound.throttle import Limits
 from jobs.queue.delivery import Delivery, Lapsed
 
 logger = logging.getLogger(__name__)
@@ -103,12 +103,12 @@ def _run(context: Context[Any]) -> Result | StepFailed:
         if lack := context.config.lacks():
             raise StepFailed(lack)
         return action.run(context)
-    except (Lapsed, Interrupted, *db.OUTAGE):
+    except (Lapsed, Interrupted):
         raise
     except (StepFailed, Refused, RequestFailed) as error:
         return StepFailed(str(error))
     except Exception as error:
-        if db.stalled(error):
+        if db.may_be_retried(error):
             raise
         logger.exception("Step %s of job %s crashed", context.step.name, context.job.pk)
         return StepFailed(f"{type(error).__name__}: {error}")

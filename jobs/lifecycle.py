@@ -8,11 +8,12 @@ from contextlib import suppress
 from django.db import IntegrityError, transaction
 
 from jobs import actions, db, logs, registry, signals, steps
+from jobs.db import batches
 from jobs.definitions.parsing import parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Refused
 from jobs.models import ACTIVE, FINISHED, Job, JobDefinition, JobLog, Level, Status
-from jobs.text import storable
+from jobs.utils.text import storable
 
 
 def active_job(definition_id: str) -> Job | None:
@@ -184,7 +185,7 @@ def _erase(ids: list[int]) -> None:
     for name in registry.actions:  # A step's own app may have been uninstalled.
         if step_ids := [pk for pk, action in children if action == name]:
             actions.get(name).purge(step_ids)
-    db.delete_all(JobLog.objects.filter(root__in=ids))
+    batches.delete_all(JobLog.objects.filter(root__in=ids))
     Job.objects.filter(pk__in=ids).only("pk").delete()
 
 

@@ -9,7 +9,7 @@ from django.db.models import Count, QuerySet
 from jobs import db
 from jobs.errors import Refused
 from jobs.models import Job, JobLog, Level
-from jobs.text import storable
+from jobs.utils.text import storable
 
 BATCH_SIZE = 100
 BATCH_SECONDS = 0.7  # Checked four times a second, so that no entry waits over one.

@@ -8,7 +8,7 @@ from django.db.models.functions import Cast
 
 from jobs.errors import NotFound, Refused
 from jobs.models import FINISHED, Job, Status
-from jobs.text import number
+from jobs.utils.text import number
 
 
 def get_job(job_id: int | str) -> Job:
@@ -43,7 +43,7 @@ def matching(jobs: QuerySet[Job], status: str, definition_id: str, search: str) 
     return jobs
 
 
-def for_listing(ids: Iterable[int]) -> list[Job]:
+def in_order(ids: Iterable[int]) -> list[Job]:
     """In the order given. Choosing a page's ids first keeps whole rows out of the skipping."""
     ids = list(ids)
     found = Job.objects.defer("toml", "checkpoint").in_bulk(ids)

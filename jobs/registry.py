@@ -34,6 +34,6 @@ def register_chore(path: str, every: float, *, starts_jobs: bool = False) -> Non
 def register_service(name: str, path: str) -> None:
     """Has `serve` and `workers` keep a function running in a process of its own.
 
-    It should return soon after `jobs.queue.pulse.stopping()` turns true.
+    It should return soon after `jobs.processes.heartbeat.stopping()` turns true.
     """
     services[name] = path

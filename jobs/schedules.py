@@ -5,9 +5,10 @@ from datetime import datetime
 
 from django.db import transaction
 
-from jobs import cron, db, lifecycle
+from jobs import db, lifecycle
 from jobs.errors import NotFound, Refused
 from jobs.models import JobDefinition
+from jobs.utils import cron
 
 PER_TICK = 5  # So that a crowd of due definitions never holds up the rest of the tick.
 

@@ -10,8 +10,9 @@ from jobs import actions, db, logs, registry, signals
 from jobs.definitions.schema import Step
 from jobs.errors import NotFound
 from jobs.models import ACTIVE, Job, Level, Message, Status
-from jobs.queue import bell, messages
-from jobs.text import storable
+from jobs.processes import wakeup
+from jobs.queue import messages
+from jobs.utils.text import storable
 
 RETRY_DELAYS = (2, 8, 30)
 
@@ -192,6 +193,6 @@ def _finish(job: Job, status: Status, error: str) -> None:
     if (caller := job.started_by) and caller.status == Status.RUNNING:
         # Only a nudge: the caller's lock comes before ours, so its row is not ours to write.
         messages.enqueue("jobs.chaining.wake_finished", name="chain", priority=caller.priority)
-    transaction.on_commit(bell.job_ended.ring)
+    transaction.on_commit(wakeup.job_ended.send)
     if not was_draft:
         signals.job_finished.send(Job, job=job)

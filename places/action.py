@@ -9,7 +9,7 @@ from jobs.errors import Refused
 from jobs.execution import Context
 from jobs.models import Job
 from jobs.outbound import secrets
-from jobs.outbound.gate import Limits
+from jobs.outbound.throttle import Limits
 from places import plot
 from places.config import PlacesConfig
 from places.providers import google, overpass

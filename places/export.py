@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 
 from jobs.errors import NotFound, Refused
 from jobs.models import Job
-from jobs.text import spreadsheet_cell
+from jobs.utils.text import spreadsheet_cell
 from places.search import Place
 
 FORMATS = {"csv": "text/csv; charset=utf-8", "geojson": "application/geo+json"}

@@ -8,8 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from jobs.actions import StepFailed
 from jobs.outbound.errors import RequestFailed
 from jobs.outbound.transport import Response
-from jobs.text import storable
-from jobs.values import describe
+from jobs.utils.text import storable
+from jobs.utils.values import describe
 from places import categories
 from places.config import Filters, PlacesConfig
 from places.geometry import DEFAULT_RADIUS, Circle

@@ -13,7 +13,7 @@ import tomlkit
 from django.conf import settings
 from django.db import connection
 
-from jobs import disk
+from jobs.db import disk
 from jobs.errors import Conflict, Refused
 from jobs.models import Cluster
 

@@ -54,7 +54,7 @@ def main() -> None:
         gc.set_threshold(50_000)  # Imports and pages make many objects, and few cycles.
         (_extract if arguments[0] == "extract" else _run)(arguments)
     except Refused as error:
-        from jobs.text import printable
+        from jobs.utils.text import printable
 
         print(printable(str(error)), file=sys.stderr)
         sys.exit(2)

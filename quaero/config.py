@@ -15,7 +15,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pydantic_settings.sources import PydanticBaseSettingsSource as Source
 
 from jobs.errors import Refused
-from jobs.values import Duration, describe, split_commas
+from jobs.utils.values import Duration, describe, split_commas
 
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(split_commas)]
 

@@ -2,36 +2,19 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from django.contrib import messages
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
 
-from jobs import db, lifecycle
+from jobs.db import batches
 from jobs.errors import Refused
 from jobs.models import Job, Status
+from jobs.verbs import VERBS, Verb
 
 T = TypeVar("T")
 BULK_SECONDS = 15
-
-
-class Verb(NamedTuple):
-    label: str
-    done: str
-    apply: Callable[[Job], Job | None]
-
-
-JOB_VERBS = {
-    "start": Verb("Start", "Started", lifecycle.start_draft),
-    "pause": Verb("Pause", "Paused", lifecycle.pause),
-    "resume": Verb("Resume", "Resumed", lifecycle.resume),
-    "cancel": Verb("Cancel", "Cancelled", lifecycle.cancel),
-    "retry": Verb("Retry failed", "Retried", lifecycle.retry_failed),
-    "rerun": Verb("Rerun", "Reran", lifecycle.rerun),
-    "copy": Verb("Copy", "Copied", lifecycle.copy),
-    "delete": Verb("Delete", "Deleted", lifecycle.delete),
-}
 
 
 def choose(options: dict[str, T], name: str | None) -> T:
@@ -49,7 +32,7 @@ def offered(job: Job) -> dict[str, Verb]:
     else:
         failures = job.progress.get("failed_urls") or job.status == Status.FAILED
         names = ["retry", "rerun"] if failures else ["rerun"]
-    return {name: JOB_VERBS[name] for name in names}
+    return {name: VERBS[name] for name in names}
 
 
 def apply_to_each(
@@ -59,14 +42,14 @@ def apply_to_each(
     results, refusals = [], []
     deadline = time.monotonic() + BULK_SECONDS
     for row in rows:
-        if (started := time.monotonic()) > deadline:
+        if time.monotonic() > deadline:
             messages.warning(request, "There were too many for one go. Do it again for the rest.")
             break
         try:
-            results.append(apply(row))
+            with batches.turn():
+                results.append(apply(row))
         except Refused as error:
             refusals.append(str(error))
-        db.let_others_write(started)
     if results:
         messages.success(request, f"{done} {len(results):,} {noun}{pluralize(results)}.")
     if refusals:

@@ -9,7 +9,7 @@ from sesame.utils import get_query_string
 
 from jobs.errors import NotFound, Refused
 from jobs.models import State
-from jobs.text import storable
+from jobs.utils.text import storable
 
 
 def serve_at(host: str, port: int) -> None:

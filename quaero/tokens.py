@@ -5,7 +5,7 @@ import re
 import secrets
 
 from jobs.errors import Conflict, NotFound, Refused
-from jobs.text import storable
+from jobs.utils.text import storable
 from quaero.models import Token
 
 

@@ -11,8 +11,8 @@ from jobs.outbound.client import Client
 from jobs.outbound.errors import RequestFailed
 from jobs.outbound.transport import Response
 from jobs.outbound.urls import host_of
-from jobs.text import storable
-from jobs.values import describe
+from jobs.utils.text import storable
+from jobs.utils.values import describe
 
 Text = Annotated[str, BeforeValidator(lambda value: storable("" if value is None else str(value)))]
 

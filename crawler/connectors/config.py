@@ -10,7 +10,7 @@ from crawler.config import Pause
 from jobs.definitions.options import Options, Url, Words
 from jobs.outbound.credentials import Credentials
 from jobs.outbound.urls import host_of
-from jobs.values import Duration
+from jobs.utils.values import Duration
 
 _QUOTED_OR_ORDER = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(\border\s+by\b)""", re.I)
 

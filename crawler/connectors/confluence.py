@@ -8,7 +8,7 @@ from pydantic import Field
 
 from crawler.connectors.api import Api, Reply, Text
 from crawler.connectors.config import ConfluenceConfig, all_of, one_of
-from crawler.connectors.connector import Article, Cursor, Item, Listing, changed_since
+from crawler.connectors.connector import Article, Cursor, Item, ResultPage, changed_since
 from crawler.connectors.storage import to_html
 from crawler.connectors.sync import SyncAction
 from jobs.actions import StepFailed
@@ -77,7 +77,7 @@ class Confluence:
         if self.config.auth and self.api.get("user/current", User).type == "anonymous":
             raise self.api.not_signed_in("it takes us for an anonymous visitor")
 
-    def listing(self, cursor: Cursor, since: datetime | None, *, content: bool) -> Listing:
+    def result_page(self, cursor: Cursor, since: datetime | None, *, content: bool) -> ResultPage:
         cql = all_of(self.query, changed_since("lastmodified", since))
         ours = {
             "cql": f"{cql} ORDER BY created ASC",
@@ -89,13 +89,15 @@ class Confluence:
         items = [Item(p.id, f"{p.version.number} {p.links.webui}", p) for p in found.results]
         if not self.config.is_cloud:
             # Here `next` skips rows when the server caps the page, so we count them ourselves.
-            return Listing(items, {"start": cursor.get("start", 0) + len(items)} if items else None)
+            return ResultPage(
+                items, {"start": cursor.get("start", 0) + len(items)} if items else None
+            )
         # Only the link's query: its path lacks a gateway's prefix.
         theirs = parse_qsl(found.links.next.partition("?")[2])
         position = {name: value for name, value in theirs if name in ("cursor", "start", "next")}
         if found.links.next and not position:
             raise StepFailed(f"{self.api.host} links to a next page without saying where it starts")
-        return Listing(items, position or None)
+        return ResultPage(items, position or None)
 
     def read(self, item: Item) -> Article | None:
         page: Page | None = item.content

@@ -22,7 +22,7 @@ class Item:
     content: Any = None
 
 
-class Listing(NamedTuple):
+class ResultPage(NamedTuple):
     items: list[Item]
     next: Cursor | None
 
@@ -45,7 +45,9 @@ class Connector(Protocol):
 
     def check_sign_in(self) -> None: ...
 
-    def listing(self, cursor: Cursor, since: datetime | None, *, content: bool) -> Listing: ...
+    def result_page(
+        self, cursor: Cursor, since: datetime | None, *, content: bool
+    ) -> ResultPage: ...
 
     def read(self, item: Item) -> Article | None:
         """Fetches what the listing left out. None if the item has gone in the meantime."""

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from crawler.connectors.api import Api, Rejected, Reply, Text
 from crawler.connectors.config import JiraConfig, all_of, one_of
-from crawler.connectors.connector import Article, Cursor, Item, Listing, changed_since
+from crawler.connectors.connector import Article, Cursor, Item, ResultPage, changed_since
 from crawler.connectors.sync import SyncAction
 from crawler.extract import Unreadable
 from jobs.outbound.client import Client
@@ -88,7 +88,7 @@ class Jira:
         if self.config.auth:
             self.api.get("myself", Named)
 
-    def listing(self, cursor: Cursor, since: datetime | None, *, content: bool) -> Listing:
+    def result_page(self, cursor: Cursor, since: datetime | None, *, content: bool) -> ResultPage:
         jql = all_of(self.query, changed_since("updated", since))
         found = self.api.get(
             "search/jql" if self.config.is_cloud else "search",
@@ -104,10 +104,10 @@ class Jira:
         ]
         if self.config.is_cloud:
             token = found.next_page_token
-            return Listing(items, {"nextPageToken": token} if token else None)
+            return ResultPage(items, {"nextPageToken": token} if token else None)
         start = cursor.get("startAt", 0) + len(items)  # The server may have capped the page.
         more = items and (found.total is None or start < found.total)
-        return Listing(items, {"startAt": start} if more else None)
+        return ResultPage(items, {"startAt": start} if more else None)
 
     def read(self, item: Item) -> Article | None:
         try:

@@ -6,7 +6,7 @@ from urllib.parse import quote, quote_plus
 
 from lxml import etree
 
-from crawler.extract.tree import Element, parse, text_of
+from crawler.extract.html.tree import Element, parse, text_of
 
 # An HTML parser would drop the first, and leave the second open.
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)

@@ -7,7 +7,6 @@ shifts the pages and hides some other item.
 """
 
 import json
-import time
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
@@ -19,15 +18,16 @@ from pydantic import BaseModel
 from crawler import extract
 from crawler.connectors.api import Rejected, may_be_one_item
 from crawler.connectors.config import ConnectorConfig
-from crawler.connectors.connector import Connector, Cursor, Item, Listing
+from crawler.connectors.connector import Connector, Cursor, Item, ResultPage
 from crawler.documents import removals, store
 from crawler.hashing import short_hash
 from crawler.models import Collection, Document
 from jobs import db
 from jobs.actions import Action, Continue, Done, Result, StepFailed
+from jobs.db import batches
 from jobs.execution import Context
 from jobs.models import Job
-from jobs.outbound import gate
+from jobs.outbound import throttle
 from jobs.outbound.client import Client
 from jobs.outbound.errors import RequestFailed
 
@@ -74,7 +74,7 @@ class SyncAction(Action[ConfigT]):
         raise NotImplementedError
 
     def run(self, context: Context[ConfigT]) -> Result:
-        client = context.client(gate.Limits(context.config.rate_limit.total_seconds()))
+        client = context.client(throttle.Limits(context.config.rate_limit.total_seconds()))
         return Sync(context, self.connect(context.config, client)).slice()
 
     def retry(self, step: Job, item: int | None = None) -> bool:
@@ -138,8 +138,8 @@ class Sync:
         position = self.run.position
         if not position.pages and not position.done and self.run.phase == "changes":
             self.connector.check_sign_in()
-        listing = self._list()
-        items = {self._key(item): item for item in listing.items if item.id not in position.done}
+        page = self._list()
+        items = {self._key(item): item for item in page.items if item.id not in position.done}
         known = store.find(self.author.definition_id, items)
         drafts, same, failures = [], [], 0
         whole, done_before = True, len(position.done)
@@ -161,7 +161,7 @@ class Sync:
                 same.append(document)  # It is still there, so its last text stays.
                 failures += 1
             position.done.append(item.id)
-        ended = whole and listing.next is None
+        ended = whole and page.next is None
         if ended:
             self.connector.check_sign_in()  # A listing made as an anonymous visitor proves nothing.
         met = [d for d in same if d and not d.removed_at and d.checked_at < self.run.started]
@@ -173,7 +173,7 @@ class Sync:
             counts = Counter(store.write(self.author, drafts).values())
             store.touch(self.author, [document.pk for document in met])
             if whole and not ended:
-                self._turn_page(listing)
+                self._turn_page(page)
             self.run.rests = 0
             self._save(counts + Counter(unchanged=len(met), failed_items=failures))
         if ended:
@@ -181,18 +181,18 @@ class Sync:
             with self.context.commit():
                 self._save({})
 
-    def _list(self) -> Listing:
+    def _list(self) -> ResultPage:
         run, position = self.run, self.run.position
         since = run.since if run.phase == "changes" else None
         content = run.phase == "changes" and not position.ids_only
         try:
-            return self.connector.listing(position.cursor, since, content=content)
+            return self.connector.result_page(position.cursor, since, content=content)
         except (Rejected, RequestFailed) as error:
             refused = isinstance(error, Rejected) and error.status == 400
             if refused and position.cursor and not run.restarted:
-                self.context.log.warn(f"Listing again, as the cursor may have expired: {error}")
+                self.context.log.warn(f"ResultPage again, as the cursor may have expired: {error}")
                 run.restarted = True
-                return Listing([], next={})  # The first page comes next.
+                return ResultPage([], next={})  # The first page comes next.
             if refused or not content or not may_be_one_item(error):
                 raise
         position.ids_only = True
@@ -219,7 +219,9 @@ class Sync:
         except (Rejected, RequestFailed) as error:
             if not may_be_one_item(error):
                 raise
-            self.connector.listing({}, None, content=False)  # In an outage, this fails the step.
+            self.connector.result_page(
+                {}, None, content=False
+            )  # In an outage, this fails the step.
             raise extract.Unreadable(str(error)) from None
         if article is None:
             return []
@@ -231,16 +233,16 @@ class Sync:
         texts = article.url, article.title, page.markdown
         return [store.Draft(key, *texts, metadata, etag=item.stamp, recipe=self.recipe)]
 
-    def _turn_page(self, listing: Listing) -> None:
+    def _turn_page(self, page: ResultPage) -> None:
         position = self.run.position
-        if not listing.next:
+        if not page.next:
             self.run.position = Position()
             return
-        mark = short_hash(" ".join(item.id for item in listing.items)) if listing.items else 0
+        mark = short_hash(" ".join(item.id for item in page.items)) if page.items else 0
         position.empty_pages = 0 if mark else position.empty_pages + 1
         if (mark and mark == position.landmark) or position.empty_pages > MOST_EMPTY_PAGES:
             raise StepFailed(f"The listing from {self.connector.api.host} repeats and never ends")
-        position.cursor, position.done, position.pages = listing.next, [], position.pages + 1
+        position.cursor, position.done, position.pages = page.next, [], position.pages + 1
         position.ids_only = False
         if position.pages.bit_count() == 1:  # Moving it ever more rarely catches any circle.
             position.landmark = mark
@@ -269,10 +271,10 @@ class Sync:
         return missing.filter(gone=False) if self.config.keep_removed or self.run.hold else missing
 
     def _remove_batch(self) -> None:
-        run, started = self.run, time.monotonic()
+        run = self.run
         left = self._missing().filter(pk__gt=run.removed_up_to).order_by("pk")
         ids = list(left.values_list("pk", flat=True)[: removals.BATCH])
-        with self.context.commit():
+        with batches.turn(), self.context.commit():
             reasons, keep = dict.fromkeys(ids, REASON), self.config.keep_removed
             removed = removals.apply(reasons, self.author.job_id, hold=run.hold, keep=keep)
             held = removals.held().filter(pk__in=ids).count()
@@ -280,7 +282,6 @@ class Sync:
             if not ids:
                 run.phase = "end"
             self._save({"removed": removed, "held": held})
-        db.let_others_write(started)
 
     def _save(self, counts: Mapping[str, int]) -> None:
         progress = self.context.step.progress
@@ -290,7 +291,7 @@ class Sync:
     def _rest(self) -> Continue:
         """Frees the worker for as long as the service wants to be left alone."""
         host = self.connector.api.host
-        delay = gate.blocked([host]).get(host, self.config.retry_backoff.total_seconds() * 30)
+        delay = throttle.blocked([host]).get(host, self.config.retry_backoff.total_seconds() * 30)
         self.context.log.warn(f"{host} is limiting our requests; going on in {delay:.0f} s")
         # What was read since the last commit is lost, so the position is that commit's.
         return Continue(self.context.checkpoint | {"rests": self.run.rests + 1}, delay)

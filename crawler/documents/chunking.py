@@ -17,7 +17,7 @@ def check_size(size: int) -> int:
 
 
 def rows_of(document: Document, size: int) -> list[dict[str, Any]]:
-    from crawler.extract import chunks
+    from crawler.search import chunks
 
     shared = {name: getattr(document, name) for name in ("definition_id", "url", "title", "tags")}
     return [

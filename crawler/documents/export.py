@@ -6,17 +6,19 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
 from crawler.documents import chunking, feed
-from crawler.documents.queries import Filters
-from crawler.documents.text import fold
 from crawler.models import Document
 from crawler.models.documents import DocumentQuerySet
+from crawler.search.filters import Filters
+from crawler.search.text import fold
+from jobs.db import batches
 from jobs.errors import Refused
-from jobs.text import spreadsheet_cell
+from jobs.utils.text import spreadsheet_cell
 
 CONTENT_TYPES = {
     "jsonl": "application/x-ndjson",
@@ -72,12 +74,8 @@ class Export:
 
 
 def in_batches(documents: DocumentQuerySet) -> Iterator[Document]:
-    """With their content. No transaction stays open, however slow the reader."""
-    last = 0
-    whole = documents.with_content().order_by("pk")
-    while batch := list(whole.filter(pk__gt=last)[:BATCH]):
-        yield from batch
-        last = batch[-1].pk
+    """With their content."""
+    return chain.from_iterable(batches.by_id(documents.with_content(), BATCH))
 
 
 def file_path(document: Document) -> str:

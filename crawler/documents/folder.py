@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
 from crawler.documents import export, feed
-from crawler.documents.queries import Filters
+from crawler.search.filters import Filters
+from jobs.db import batches
 
 _NAME = re.compile(r"[a-z0-9_-]+-([0-9]{1,18})\.md")
 
@@ -49,7 +49,7 @@ def _sweep(filters: Filters, folder: Path) -> int:
     """Deletes the files of documents that are gone. Other definitions' exports may stand beside."""
     wanted = replace(filters, definition_id="", since="").current().only("key", "definition_id")
     files, deleted = _candidates(folder, filters.definition_id), 0
-    while batch := dict(islice(files, 500)):
+    for batch in map(dict, batches.batched(files, 500)):
         kept = set(map(export.file_path, wanted.filter(pk__in=batch.values())))
         for name in batch.keys() - kept:
             if _is_ours(name, _read(folder / name)):

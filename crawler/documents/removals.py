@@ -1,6 +1,5 @@
 """Applies a run's evidence that documents are gone, unless there is too much to believe."""
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 
@@ -9,7 +8,7 @@ from django.db.models import QuerySet
 
 from crawler.documents import store
 from crawler.models import Collection, Document
-from jobs import db
+from jobs.db import batches
 
 BATCH = 200
 
@@ -83,12 +82,10 @@ def restore(documents: QuerySet[Document]) -> int:
 
 
 def _in_batches(documents: QuerySet[Document], act: Callable[[list[int]], int]) -> int:
-    total, last = 0, 0
-    ids = documents.order_by("pk").values_list("pk", flat=True)
-    while batch := list(ids.filter(pk__gt=last)[:BATCH]):
-        started = time.monotonic()
-        total, last = total + act(batch), batch[-1]
-        db.let_others_write(started)
+    total = 0
+    for batch in batches.by_id(documents.only("pk"), BATCH):
+        with batches.turn():
+            total += act([document.pk for document in batch])
     return total
 
 

@@ -9,13 +9,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from crawler.documents import index
-from crawler.documents.text import plain_text
 from crawler.hashing import short_hash
 from crawler.models import Change, Content, Document, DocumentVersion
+from crawler.search import index
+from crawler.search.text import plain_text
 from jobs import db
 from jobs.models import Job
-from jobs.text import storable
+from jobs.utils.text import storable
 
 ADDED, CHANGED, REMOVED = Change.Kind.ADDED, Change.Kind.CHANGED, Change.Kind.REMOVED
 UNCHANGED = "unchanged"

@@ -5,10 +5,10 @@ from datetime import datetime
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
-from crawler.frontier.reading import Reading
+from crawler.frontier.transaction import ROBOTS_WAVE, Ledger
 from crawler.models import CrawlUrl, Document, Kind, Outcome, Site
 from crawler.models.frontier import PAGE_KINDS
+from crawler.pages.replies import Reading
 from crawler.policy import scope
 
 MOST_PASSED_OVER = 1000  # In one transaction, of rows that end without a request.

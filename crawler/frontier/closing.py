@@ -11,9 +11,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from crawler.frontier import discovery, duplicates, evidence, rewrites
 from crawler.frontier.discovery import Link
-from crawler.frontier.ledger import Ledger
+from crawler.frontier.transaction import Ledger
 from crawler.models import CrawlUrl, Kind, Outcome
 from crawler.policy.identity import key_of
+from jobs.db.batches import batched
 
 MOST_RECHECKS = 200
 BATCH = 5000
@@ -50,9 +51,7 @@ def ask_for_unlinked(ledger: Ledger) -> bool:
     due = unseen.filter(recheck_run__lte=ledger.crawl.run).order_by("recheck_run", "checked_at")
     scope = evidence.generous_scope(ledger)
     urls = (url for url in due.values_list("key", flat=True).iterator() if not scope.judge(url))
-    links = [
-        Link(url, 1, kind=Kind.RECHECK) for url in next(discovery.batches(urls, MOST_RECHECKS), [])
-    ]
+    links = [Link(url, 1, kind=Kind.RECHECK) for url in next(batched(urls, MOST_RECHECKS), [])]
     if links:
         too_deep = ledger.rows.filter(key__in=[key_of(link.url) for link in links], code="depth")
         for origin in set(too_deep.values_list("origin", flat=True)):
@@ -74,7 +73,7 @@ def reopen_duplicates(ledger: Ledger) -> bool:
     if not ledger.crawl.known or ledger.limit_reached():
         return False
     rows = ledger.rows.filter(outcome=Outcome.SKIPPED, code="duplicate")
-    for batch in discovery.batches(list(rows.only("notes")), 500):
+    for batch in batched(list(rows.only("notes")), 500):
         standing = duplicates.standing_documents(ledger, [row.note("text") for row in batch])
         orphans = [row.pk for row in batch if duplicates.is_orphan(row, standing[row.note("text")])]
         if orphans:

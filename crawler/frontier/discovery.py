@@ -1,15 +1,16 @@
 """Adds rows to the frontier."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import filterfalse, islice
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
+from crawler.frontier.transaction import ROBOTS_WAVE, Ledger
 from crawler.hashing import short_hash
 from crawler.models import Crawl, CrawlUrl, Document, Kind, Outcome, Site
 from crawler.policy import listings, scope
 from crawler.policy.identity import key_of
 from crawler.policy.scope import Verdict
+from jobs.db.batches import batched
 from jobs.outbound.urls import MAX_LENGTH, origin_of
 
 MAX_OFFSITE_LINKS = 1000
@@ -18,8 +19,6 @@ MAX_CARRIED_OVER = 5000
 # Pages that were never stored have rank 0; the others, the time when they were last checked.
 START_RANK, LISTING_RANK = -2, -1
 
-T = TypeVar("T")
-
 
 class Link(NamedTuple):
     url: str
@@ -27,12 +26,6 @@ class Link(NamedTuple):
     found_on: str = ""
     kind: str = Kind.PAGE
     notes: dict[str, Any] | None = None
-
-
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
 
 
 def add_links(ledger: Ledger, links: Iterable[Link], *, wave: int | None = None) -> None:
@@ -44,7 +37,7 @@ def add_links(ledger: Ledger, links: Iterable[Link], *, wave: int | None = None)
         if link.url not in depths:
             depths[link.url] = link.depth
             by_key.setdefault(key_of(link.url), link)
-    for keys in batches(list(by_key), 900):
+    for keys in batched(list(by_key), 900):
         for key, depth in ledger.rows.filter(key__in=keys).values_list("key", "depth"):
             link = by_key.pop(key)
             if link.depth < depth and ledger.rules.depth_limit:
@@ -105,7 +98,7 @@ def _add(ledger: Ledger, rows: list[CrawlUrl]) -> None:
 
 def _rank_by_age(ledger: Ledger, rows: dict[int, CrawlUrl]) -> None:
     documents = Document.objects.filter(definition_id=ledger.step.definition_id)
-    for keys in batches(rows, 900):
+    for keys in batched(rows, 900):
         for key, at in documents.filter(key_hash__in=keys).values_list("key_hash", "checked_at"):
             rows[key].rank = int(at.timestamp() * 1000)
 

@@ -7,9 +7,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from crawler.documents import removals, store
 from crawler.documents.store import Draft
-from crawler.frontier.ledger import Ledger
-from crawler.frontier.reading import Reading
+from crawler.frontier.transaction import Ledger
 from crawler.models import CrawlUrl, Document, Kind, Outcome
+from crawler.pages.replies import Reading
 from crawler.policy.identity import identity
 
 # A row with one of these codes says that its document has no place any more.

@@ -5,11 +5,12 @@ from copy import copy
 from django.db.models import QuerySet
 
 from crawler.documents import removals
-from crawler.frontier import discovery, duplicates
-from crawler.frontier.ledger import Ledger
+from crawler.frontier import duplicates
 from crawler.frontier.redirects import MAX_HOPS
+from crawler.frontier.transaction import Ledger
 from crawler.models import CrawlUrl, Document, Kind, Outcome
 from crawler.policy.scope import Scope, folder_of, site_of
+from jobs.db.batches import batched
 
 SEEN = ("redirect", "duplicate", "noindex", "follow_only", "listing")
 
@@ -37,7 +38,7 @@ def gone(ledger: Ledger) -> dict[int, str]:
     unchecked = documents_of(ledger).filter(checked_at__lt=ledger.crawl.began_at)
     scope = generous_scope(ledger)
     reasons = {}
-    for batch in discovery.batches(unchecked.values_list("pk", "key", "key_hash").iterator(), 900):
+    for batch in batched(unchecked.values_list("pk", "key", "key_hash").iterator(), 900):
         rows = {row.key: row for row in ledger.rows.filter(key__in=[key for *_, key in batch])}
         for pk, url, key in batch:
             row = rows.get(key)

@@ -2,8 +2,8 @@
 
 from crawler.config import CrawlConfig
 from crawler.documents.store import Author
-from crawler.frontier.rules import Rules
 from crawler.models import Site
+from crawler.pages.rules import Rules
 from crawler.policy.robots import Robots
 from jobs.models import Job
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from django.db.models import Count, F, Max, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet
 
-from crawler.models import CrawlUrl, Outcome
+from crawler.models import Change, CrawlUrl, Document, Outcome
 from crawler.models.frontier import PAGE_KINDS
 from crawler.policy.identity import key_of
 from jobs.errors import Refused
@@ -34,3 +34,11 @@ def look_up(job: Job, url: str) -> CrawlUrl | None:
         return urls_of(job).filter(key=key_of(clean_url(url))).first()
     except ValueError as error:
         raise Refused(str(error)) from None
+
+
+def documents_of(job: Job) -> QuerySet[Document]:
+    """The current documents that a job added or changed, or found unchanged."""
+    written = Change.objects.filter(job_id=job.root_id).values("document_id")
+    unchanged = urls_of(job, Outcome.UNCHANGED).values("key")
+    own = Document.objects.current().filter(definition_id=job.definition_id)
+    return own.filter(Q(pk__in=written) | Q(key_hash__in=unchanged))

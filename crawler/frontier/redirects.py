@@ -2,10 +2,10 @@
 
 from crawler.frontier import discovery
 from crawler.frontier.discovery import Link
-from crawler.frontier.ledger import Ledger
-from crawler.frontier.reading import MAX_COOKIES, Reading
+from crawler.frontier.transaction import Ledger
 from crawler.models import Kind, Outcome
 from crawler.models.frontier import PAGE_KINDS
+from crawler.pages.replies import MAX_COOKIES, Reading
 from crawler.policy import scope
 from crawler.policy.identity import key_of
 from jobs.outbound.urls import origin_of

@@ -9,11 +9,11 @@ from dataclasses import asdict
 
 from crawler.documents import removals, store
 from crawler.documents.store import Draft
-from crawler.documents.text import plain_text
-from crawler.frontier.ledger import Ledger
-from crawler.frontier.reading import Reading
+from crawler.frontier.transaction import Ledger
 from crawler.models import Crawl, Document, Outcome
-from crawler.policy import impostors
+from crawler.pages.replies import Reading
+from crawler.policy import error_pages
+from crawler.search.text import plain_text
 
 HELD = "rewritten"
 MANY = 3
@@ -26,13 +26,13 @@ def screen(ledger: Ledger, reading: Reading, old: Document) -> None:
     if draft is None or draft.text_hash == old.text_hash:
         return
     old_text = plain_text(old.content_markdown)
-    if not impostors.is_rewrite(old_text, draft.text):
+    if not error_pages.is_rewrite(old_text, draft.text):
         return
     row = ledger.rows.filter(pk=reading.row.pk)
-    notice = impostors.notice_hash(draft.text, draft.url)
-    suspect = impostors.may_be_error_page(draft.title, draft.text)
-    if suspect and not impostors.is_error_page(old.title, old_text):
-        if impostors.is_error_page(draft.title, draft.text):
+    notice = error_pages.notice_hash(draft.text, draft.url)
+    suspect = error_pages.may_be_error_page(draft.title, draft.text)
+    if suspect and not error_pages.is_error_page(old.title, old_text):
+        if error_pages.is_error_page(draft.title, draft.text):
             reading.fail("error_page", "It shows an error page, so its document is kept as it was")
             return
         if not _was_doubted(ledger, reading.row.key, notice):

@@ -7,11 +7,13 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Count
 
-from crawler.frontier import closing, discovery, rewrites, survey, task
-from crawler.frontier.ledger import ROBOTS_WAVE, Ledger
+from crawler.fetch import ready, task
+from crawler.frontier import closing, discovery, rewrites
 from crawler.frontier.plan import Plan
+from crawler.frontier.transaction import ROBOTS_WAVE, Ledger
 from crawler.models import Crawl, Outcome, Site
 from jobs import db, steps
+from jobs.db import batches
 from jobs.errors import NotFound
 from jobs.models import FINISHED, Job, Status
 from jobs.queue import messages
@@ -32,7 +34,7 @@ def _ledger(step: Job) -> Iterator[Ledger]:
 
 def keep_fetching() -> None:
     """Replaces fetch tasks that went missing, and adds some for a cluster that has joined."""
-    if survey.fetching().exists():
+    if ready.fetching().exists():
         messages.enqueue_shared(task.PATH)
 
 
@@ -78,7 +80,7 @@ def prune() -> bool:
             crawls.order_by("step__parent").values_list("step__parent", flat=True).distinct()
         )
         for crawl in crawls.filter(step__parent__in=jobs[:-JOBS_KEPT][:20]):
-            if db.delete_batch(crawl.urls.all(), 5000) == 5000:
+            if batches.delete_some(crawl.urls.all(), 5000) == 5000:
                 return True
             crawl.delete()
     return bool(definitions)

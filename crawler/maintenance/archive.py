@@ -14,7 +14,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet
 
 from crawler.frontier import record
-from jobs import disk, logs
+from jobs import logs
+from jobs.db import disk
 from jobs.errors import Refused
 from jobs.models import Job
 

@@ -1,6 +1,5 @@
 """The `cleanup` action: deletes old jobs and, if asked, documents that were removed long ago."""
 
-import time
 from collections import Counter
 from datetime import datetime, timedelta
 from pathlib import PurePosixPath
@@ -12,8 +11,9 @@ from crawler.documents import store
 from crawler.maintenance import archive
 from crawler.models import CrawlUrl, Document
 from crawler.models.frontier import PAGE_KINDS
-from jobs import db, lifecycle
+from jobs import lifecycle
 from jobs.actions import Action, Continue, Done, Result
+from jobs.db import batches
 from jobs.definitions.options import CommaSeparated, Options
 from jobs.execution import Context
 from jobs.models import FINISHED, Job, JobLog
@@ -85,9 +85,8 @@ def _clean_jobs(context: Context[CleanupConfig], cutoff: datetime) -> bool:
     """Does one batch. False if none were left."""
     config, state = context.config, context.checkpoint
     # A batch is archived and counted first and deleted next, so that a crash loses nothing.
-    started = time.monotonic()
-    lifecycle.delete_finished(state.get("counted", []))
-    db.let_others_write(started)
+    with batches.turn():
+        lifecycle.delete_finished(state.get("counted", []))
     jobs, reached = _next_jobs(config, cutoff, state.get("job", 0))
     if reached == state.get("job", 0):
         return False
@@ -126,11 +125,9 @@ def _purge_documents(context: Context[CleanupConfig], cutoff: datetime) -> bool:
     ids = list(left.values_list("pk", flat=True)[:DOCUMENTS_AT_ONCE])
     if not ids:
         return False
-    started = time.monotonic()
-    with context.commit():
+    with batches.turn(), context.commit():
         count = len(ids) if config.dry_run else store.purge(ids)
         _record(context, Counter(documents=count), document=ids[-1])
-    db.let_others_write(started)
     return True
 
 

@@ -1,14 +1,14 @@
 """The `database_maintenance` action. It goes a table at a time, so that crawls can go on."""
 
-import time
 from itertools import product
 from typing import Annotated, Literal
 
 from django.db import connection
 from pydantic import Field
 
-from jobs import db, housekeeping
+from jobs import db
 from jobs.actions import Action, Continue, Done, Result
+from jobs.db import batches, housekeeping
 from jobs.definitions.options import CommaSeparated, Options
 from jobs.execution import Context
 
@@ -51,9 +51,8 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
         while state["done"] < len(work):
             if context.should_yield:
                 return Continue(state)
-            started = time.monotonic()
-            state["done"] += _do(*work[state["done"]])
-            db.let_others_write(started)
+            with batches.turn():
+                state["done"] += _do(*work[state["done"]])
         sizes = {"bytes_before": state["bytes_before"], "bytes_after": db.size()}
         return Done(sizes | {"operations": config.operations})
 

@@ -1,12 +1,10 @@
 """The `reindex` action: rebuilds search from the documents, while search goes on working."""
 
-import time
-
-from crawler.documents import index
-from crawler.documents.text import plain_text
 from crawler.models import Document
-from jobs import db
+from crawler.search import index
+from crawler.search.text import plain_text
 from jobs.actions import Action, Continue, Done, Result
+from jobs.db import batches
 from jobs.definitions.options import Options
 from jobs.execution import Context
 
@@ -26,8 +24,7 @@ class Reindex(Action[ReindexConfig]):
         if context.config.dry_run:
             return Done({"documents_to_reindex": documents.count(), "dry_run": True})
         while not context.should_yield:
-            started = time.monotonic()
-            with context.commit():
+            with batches.turn(), context.commit():
                 # By id alone, or SQLite sorts every current document again for each batch.
                 left = Document.objects.filter(pk__gt=context.checkpoint.get("after", 0))
                 # Locked before their text is read, so that a crawl's newer text is never undone.
@@ -45,5 +42,4 @@ class Reindex(Action[ReindexConfig]):
                 context.report(documents_reindexed=total)
             if not ids:
                 return Done({"stray_entries_dropped": index.drop_strays()})
-            db.let_others_write(started)
         return Continue(context.checkpoint)

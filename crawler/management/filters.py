@@ -3,12 +3,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from crawler.documents.queries import Filters
 from crawler.models import Document
+from crawler.search.filters import Filters
 from jobs.errors import NotFound
 from jobs.models import JobDefinition
-from jobs.text import storable
-from jobs.values import split_commas
+from jobs.utils.text import storable
+from jobs.utils.values import split_commas
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from jobs.definitions import store
 from jobs.definitions.parsing import MAX_SIZE, Parsed, parse
 from jobs.errors import Refused
 from jobs.models import JobDefinition
-from jobs.text import storable
+from jobs.utils.text import storable
 
 
 @dataclass

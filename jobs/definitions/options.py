@@ -22,7 +22,7 @@ from pydantic import (
 
 from jobs.definitions import leaks
 from jobs.outbound.urls import clean_url
-from jobs.values import split_commas
+from jobs.utils.values import split_commas
 
 MAX_KEYS = 200
 # "%20" is a space in a URL that was cleaned on its way here.

@@ -14,8 +14,8 @@ from jobs.definitions.dialects import normalise
 from jobs.definitions.options import suggestion
 from jobs.definitions.schema import Definition, Step
 from jobs.errors import Refused
-from jobs.text import storable
-from jobs.values import describe
+from jobs.utils.text import storable
+from jobs.utils.values import describe
 
 MAX_SIZE = 1_000_000
 MAX_NESTING = 20

@@ -6,11 +6,12 @@ from typing import Any, Literal, Self
 import regex
 from pydantic import Field, field_validator, model_validator
 
-from jobs import actions, cron
+from jobs import actions
 from jobs.definitions import leaks
 from jobs.definitions.options import Options, Word, Words, suggestion
 from jobs.outbound.urls import address_of
-from jobs.values import Duration
+from jobs.utils import cron
+from jobs.utils.values import Duration
 
 MAX_STEPS = 100
 

@@ -5,11 +5,12 @@ from typing import Any
 
 from django.db import transaction
 
-from jobs import cron, db, lifecycle
+from jobs import db, lifecycle
 from jobs.definitions.parsing import Parsed, id_from, parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Forbidden, NotFound, Refused
 from jobs.models import JobDefinition
+from jobs.utils import cron
 
 Origin = JobDefinition.Origin
 VERSIONS_KEPT = 50

@@ -11,12 +11,12 @@ from urllib.parse import urlencode
 
 from django.conf import settings
 
-from jobs.outbound import gate, transport
+from jobs.outbound import throttle, transport
 from jobs.outbound.errors import Interrupted, RequestFailed
-from jobs.outbound.gate import Limits
+from jobs.outbound.throttle import Limits
 from jobs.outbound.transport import Request, Response
 from jobs.outbound.urls import address_of, clean_url, host_of
-from jobs.queue import pulse
+from jobs.processes import heartbeat
 
 RETRY_STATUSES = {429, 500, 502, 503, 504}
 LONGEST_WAIT = 90.0
@@ -37,7 +37,7 @@ class _Process:
         self.token = uuid.uuid4().hex
 
     def stopping(self) -> bool:
-        return pulse.stopping()
+        return heartbeat.stopping()
 
     def allow(self, seconds: float) -> None:
         """Outside a delivery, nothing is timing us."""
@@ -114,15 +114,15 @@ class Client:
                 request, stopping=self.owner.stopping, on_sent=lambda: sent.append(time.monotonic())
             )
             if response.rest:
-                gate.block(host, response.rest)
+                throttle.block(host, response.rest)
             return response
         finally:
-            gate.release(host, token, time.monotonic() - sent[0] if sent else None, delay)
+            throttle.release(host, token, time.monotonic() - sent[0] if sent else None, delay)
 
-    def _wait_for_turn(self, host: str, timeout: float) -> gate.Grant:
+    def _wait_for_turn(self, host: str, timeout: float) -> throttle.Grant:
         duration = timedelta(seconds=timeout + 5)
         while True:
-            grant = gate.acquire(
+            grant = throttle.acquire(
                 host, self.owner.token, self.limits, 1, stand_in_line=True, duration=duration
             )
             if grant.wait > LONGEST_WAIT:

@@ -1,6 +1,6 @@
 """One HTTP exchange, bounded in time and size. It follows no redirect and keeps no cookie.
 
-Callers first get the host's leave from `gate`; `client.Client` does both.
+Callers first get the host's leave from `throttle`; `client.Client` does both.
 """
 
 import gzip

@@ -19,8 +19,9 @@ from django_q.cluster import Sentinel
 from django_q.worker import worker
 
 from jobs import db
-from jobs.queue import presence, pulse, recovery
-from jobs.queue.broker import ClusterBroker
+from jobs.processes import heartbeat
+from jobs.queue import presence, recovery
+from jobs.queue.dispatch import ClusterBroker
 
 logger = logging.getLogger(__name__)
 
@@ -30,9 +31,9 @@ GRACE = 4.0  # Seconds for running tasks to reach a checkpoint.
 class WatchedSentinel(Sentinel):  # type: ignore[misc]
     def __init__(self) -> None:
         self.row = presence.new_cluster()
-        self.children: list[pulse.Child] = []
-        self.culprits: dict[pulse.Child, str] = {}
-        broker = ClusterBroker(self.row, lambda: sum(c.pulse.finished for c in self.children))
+        self.children: list[heartbeat.Child] = []
+        self.culprits: dict[heartbeat.Child, str] = {}
+        broker = ClusterBroker(self.row, lambda: sum(c.heartbeat.finished for c in self.children))
         super().__init__(Event(), Event(), uuid.UUID(self.row.pk), broker, start=False)
         # django-q2 has just made SIGTERM fatal, which would cut `stop` short.
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -44,17 +45,17 @@ class WatchedSentinel(Sentinel):  # type: ignore[misc]
                 self.spawn_worker()
             self.spawn_pusher()  # After the workers, whose counts it reads.
             self.spawn_monitor()
-            while not pulse.stopping() and not self.culprits:
-                self.watch(0.25, pulse.stop_bell.listener)
+            while not heartbeat.stopping() and not self.culprits:
+                self.watch(0.25, heartbeat.stop_request.listener)
             self.stop()
 
     def spawn_process(self, target: Callable[..., None], *args: Any) -> None:
         name = "worker" if target is worker else target.__name__
-        self.children.append(pulse.Child(name, partial(target, *args), own_group=False))
+        self.children.append(heartbeat.Child(name, partial(target, *args), own_group=False))
 
-    def watch(self, seconds: float, *bells: Connection) -> None:
+    def watch(self, seconds: float, *wakeups: Connection) -> None:
         healthy = [child for child in self.children if child not in self.culprits]
-        wait([*bells, *(child.process.sentinel for child in healthy)], seconds)
+        wait([*wakeups, *(child.process.sentinel for child in healthy)], seconds)
         for child in healthy:
             if trouble := child.trouble():
                 logger.warning("A %s (pid %s) %s; restarting", child.name, child.pid, trouble)
@@ -74,12 +75,12 @@ class WatchedSentinel(Sentinel):  # type: ignore[misc]
         # If the database is out of reach, the next tick to reach it does this.
         with suppress(*db.OUTAGE):
             for child, fault in self.culprits.items():
-                if token := child.pulse.token.decode():
-                    recovery.release(token, fault=fault, blamed=child.pulse.blamed)
+                if token := child.heartbeat.token.decode():
+                    recovery.release(token, fault=fault, blamed=child.heartbeat.blamed)
             recovery.release_cluster(self.row)
 
     def _is_busy(self) -> bool:
-        return any(child.pulse.token for child in self.children if child not in self.culprits)
+        return any(child.heartbeat.token for child in self.children if child not in self.culprits)
 
 
 def run() -> None:

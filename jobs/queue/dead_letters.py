@@ -7,7 +7,7 @@ from jobs.errors import NotFound
 from jobs.queue import messages
 
 
-def listing() -> list[dict[str, Any]]:
+def every() -> list[dict[str, Any]]:
     """Each has an `id` for `replay`, a `job_id` (or None), a `name` and an `error`."""
     letters = [
         {
@@ -24,7 +24,7 @@ def listing() -> list[dict[str, Any]]:
 
 
 def replay(letter_id: str) -> None:
-    letter = next((letter for letter in listing() if letter["id"] == letter_id), None)
+    letter = next((letter for letter in every() if letter["id"] == letter_id), None)
     if letter is None:
         raise NotFound(f"No dead letter has the id {letter_id}")
     action, _, number = letter_id.rpartition("-")

@@ -13,7 +13,8 @@ from django.utils.module_loading import import_string
 from jobs import db
 from jobs.models import Message
 from jobs.outbound.errors import Interrupted
-from jobs.queue import bell, control, messages, pulse, recovery
+from jobs.processes import heartbeat, wakeup
+from jobs.queue import control, messages, recovery
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +55,7 @@ class Delivery:
 
     def stopping(self) -> bool:
         """True on shutdown, when the queue is paused, and once the message is no longer ours."""
-        return self._unwanted or pulse.stopping()
+        return self._unwanted or heartbeat.stopping()
 
     def hold(self) -> None:
         """Makes the caller's transaction conditional on the message still being ours."""
@@ -62,11 +63,11 @@ class Delivery:
             raise Lapsed
 
     def allow(self, seconds: float) -> None:
-        pulse.allow(seconds)
+        heartbeat.allow(seconds)
 
     def blame(self, item: int) -> None:
         """Names what is at fault if this task dies or raises before the next call. 0 is nothing."""
-        pulse.current.blamed = item
+        heartbeat.current.blamed = item
 
     def note_progress(self) -> None:
         self._message.update(deliveries=0)
@@ -91,17 +92,17 @@ class Delivery:
 
 def deliver(token: str, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
     """The task that django-q2 runs for every message."""
-    pulse.current.token, pulse.current.blamed = token.encode(), 0
-    pulse.allow(DEFAULT_DEADLINE)
+    heartbeat.current.token, heartbeat.current.blamed = token.encode(), 0
+    heartbeat.allow(DEFAULT_DEADLINE)
     try:
         with Delivery(token):
             settle = _call(token, function, args, kwargs)
             _insist(settle)
     finally:
-        pulse.allow(0)
-        pulse.current.token = b""
-        pulse.current.finished += 1
-        bell.work_ready.ring()
+        heartbeat.allow(0)
+        heartbeat.current.token = b""
+        heartbeat.current.finished += 1
+        wakeup.work_ready.send()
 
 
 def _call(
@@ -122,7 +123,7 @@ def _call(
             connection.close()
             return lambda: recovery.release(token, delay=1)
         logger.exception("A task failed")
-        fault, blamed = f"{type(error).__name__}: {error}", pulse.current.blamed
+        fault, blamed = f"{type(error).__name__}: {error}", heartbeat.current.blamed
         return lambda: recovery.release(token, fault=fault, blamed=blamed, delay=2)
     return lambda: _acknowledge(token)
 
@@ -142,11 +143,11 @@ def _acknowledge(token: str) -> None:
 def _insist(settle: Callable[[], None]) -> None:
     """Outlasts an outage, so that it costs the message none of its deliveries."""
     while True:
-        pulse.allow(60)
+        heartbeat.allow(60)
         try:
             return settle()
         except db.OUTAGE:
             connection.close()
-            if pulse.stopping():
+            if heartbeat.stopping():
                 return None
-            pulse.sleep(1)
+            heartbeat.sleep(1)

@@ -10,7 +10,8 @@ from django.db.models import QuerySet
 
 from jobs import db
 from jobs.models import Cluster, Job, Message
-from jobs.queue import bell, presence
+from jobs.processes import wakeup
+from jobs.queue import presence
 
 
 def ours() -> QuerySet[Message]:
@@ -32,6 +33,7 @@ def enqueue(
     Pass ids, not rows. A function that raises or kills its worker is delivered again, and
     becomes a dead letter after `max_receive` deliveries.
     """
+    # Imported here, as django-q2 is slow to import and commands that only read do without it.
     from django_q.tasks import async_task
 
     from jobs.queue.broker import Broker
@@ -44,7 +46,7 @@ def enqueue(
         revive(existing)
     elif existing.token and not existing.again:
         Message.objects.filter(pk=existing.pk).update(again=True)
-    transaction.on_commit(bell.work_ready.ring)
+    transaction.on_commit(wakeup.work_ready.send)
 
 
 def enqueue_shared(function: str) -> None:
@@ -94,4 +96,4 @@ def put_back(message: Message, delay: float = 0, **fields: Any) -> None:
     ready_at = db.now() + timedelta(seconds=delay)
     free = {"token": None, "cluster": "", "lease_until": None, "again": False}
     Message.objects.filter(pk=message.pk).update(ready_at=ready_at, **free, **fields)
-    transaction.on_commit(bell.work_ready.ring)
+    transaction.on_commit(wakeup.work_ready.send)

@@ -8,9 +8,9 @@ from django.db import transaction
 from jobs import actions, db, logs, steps
 from jobs.errors import NotFound
 from jobs.models import Cluster, Job, Level, Message, Status
-from jobs.outbound import gate
+from jobs.outbound import throttle
 from jobs.queue import messages, presence
-from jobs.text import storable
+from jobs.utils.text import storable
 
 
 def release(token: str, *, fault: str = "", blamed: int = 0, delay: float = 0) -> None:
@@ -20,7 +20,7 @@ def release(token: str, *, fault: str = "", blamed: int = 0, delay: float = 0) -
     with suppress(NotFound), transaction.atomic():
         job = steps.lock(found.job) if found and found.job else None
         message = Message.objects.select_for_update().filter(token=token).first()
-        gate.release_all(token)
+        throttle.release_all(token)
         if message is None:
             return
         for action in executors:

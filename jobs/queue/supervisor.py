@@ -11,8 +11,8 @@ from multiprocessing.connection import wait
 from django.utils.module_loading import import_string
 
 from jobs import actions, registry
+from jobs.processes.heartbeat import Child
 from jobs.queue import cluster
-from jobs.queue.pulse import Child
 from jobs.queue.tick import Tick
 
 logger = logging.getLogger(__name__)

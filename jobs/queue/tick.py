@@ -8,7 +8,8 @@ from django.db import connection
 from django.utils.module_loading import import_string
 
 from jobs import db, registry
-from jobs.queue import messages, pulse, recovery
+from jobs.processes import heartbeat
+from jobs.queue import messages, recovery
 
 logger = logging.getLogger(__name__)
 
@@ -22,8 +23,8 @@ class Tick:
         self.trust_leases_from = 0.0
 
     def run(self) -> None:
-        while not pulse.stopping():
-            pulse.sleep(0.1 if self.once() else INTERVAL)
+        while not heartbeat.stopping():
+            heartbeat.sleep(0.1 if self.once() else INTERVAL)
 
     def once(self) -> bool:
         """Returns whether a chore has more to do."""
@@ -39,7 +40,7 @@ class Tick:
         return more
 
     def _call(self, chore: Callable[[], object]) -> bool:
-        pulse.allow(120)
+        heartbeat.allow(120)
         try:
             return chore() is True
         except db.OUTAGE:

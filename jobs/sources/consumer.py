@@ -13,7 +13,7 @@ from django.db import connection
 from jobs import db
 from jobs.errors import Refused
 from jobs.outbound.errors import Interrupted, RequestFailed
-from jobs.queue import pulse
+from jobs.processes import heartbeat
 from jobs.sources import handler, inbox
 
 logger = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def connect() -> Any:
 def run() -> None:
     """The service."""
     consumer, complaint = Consumer(), ""
-    while not pulse.stopping():
+    while not heartbeat.stopping():
         try:
             consumer.poll()
             complaint = ""
@@ -46,7 +46,7 @@ def run() -> None:
             if complaint != str(error):
                 logger.warning("Cannot read source events from Redis; trying again: %s", error)
             complaint = str(error)
-            pulse.sleep(1)
+            heartbeat.sleep(1)
 
 
 class Consumer:
@@ -114,12 +114,12 @@ class Consumer:
 
     def _commit(self, entry_id: str, values: dict[bytes, bytes]) -> bool:
         """Waits out a database outage, which is no fault of the event's."""
-        while not pulse.stopping():
+        while not heartbeat.stopping():
             try:
                 return self._settle(entry_id, values)
             except db.OUTAGE:
                 connection.close()
-                pulse.sleep(1)
+                heartbeat.sleep(1)
         raise Interrupted
 
     def _settle(self, entry_id: str, values: dict[bytes, bytes]) -> bool:

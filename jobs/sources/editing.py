@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 
-from jobs import db
+from jobs.db import batches
 from jobs.errors import Conflict, NotFound, Refused
 from jobs.models import Source
 from jobs.sources import definition, fields, handler, queries
@@ -34,9 +34,8 @@ def create_many(batch: list[dict[str, Any]], *, trusted: bool) -> list[Source]:
             raise type(error)(f"sources[{index}]: {error}") from None
     created = []
     for values in cleaned.values():
-        started = time.monotonic()
-        created.append(_add(values, trusted))
-        db.let_others_write(started)
+        with batches.turn():
+            created.append(_add(values, trusted))
     return created
 
 

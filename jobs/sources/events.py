@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from jobs.errors import Refused
 from jobs.models.sources import Stamp
 from jobs.sources.fields import clean_external
-from jobs.values import describe
+from jobs.utils.values import describe
 
 MAX_SIZE = 100_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -19,8 +19,8 @@ from jobs.definitions.options import Documented, OneOrMany, Url, Words, suggesti
 from jobs.errors import Refused
 from jobs.models import Priority, Source
 from jobs.sources import definition
-from jobs.text import storable
-from jobs.values import describe, parse_duration
+from jobs.utils.text import storable
+from jobs.utils.values import describe, parse_duration
 
 Text = Annotated[str, Field(max_length=1000)]
 Texts = Annotated[list[Text], OneOrMany, Field(max_length=200)]

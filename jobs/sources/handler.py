@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db import transaction
 
 from jobs import db
+from jobs.db import batches
 from jobs.definitions import store
 from jobs.models import ProcessedEvent, Source
 from jobs.sources import definition, timing
@@ -44,7 +45,7 @@ def handle(event: Event, fetched: Event | None = None) -> None:
 
 def prune_processed() -> bool:
     old = ProcessedEvent.objects.filter(processed_at__lt=db.now() - EVENTS_KEPT)
-    return db.delete_batch(old) > 0
+    return batches.delete_some(old) > 0
 
 
 def _merge(source: Source, event: Event) -> None:

@@ -9,7 +9,7 @@ from jobs.models import DeadEvent, ProcessedEvent, Source
 from jobs.outbound.errors import RequestFailed
 from jobs.sources import events, handler, manager
 from jobs.sources.events import Event, Kind
-from jobs.text import number, storable
+from jobs.utils.text import number, storable
 
 
 def receive(body: bytes | str) -> None:

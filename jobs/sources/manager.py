@@ -12,7 +12,7 @@ from jobs.errors import Refused
 from jobs.models.sources import Stamp
 from jobs.outbound.client import Client
 from jobs.outbound.errors import RequestFailed
-from jobs.outbound.gate import Limits
+from jobs.outbound.throttle import Limits
 from jobs.outbound.transport import Response
 from jobs.sources import fields
 from jobs.sources.events import Event, Kind, nanoseconds
@@ -31,7 +31,7 @@ def fetch(source_id: UUID, known: Stamp) -> Event:
     return Event(str(uuid4()), Kind.DELETED, source_id, known, external=True)
 
 
-def listing() -> Iterator[dict[UUID, dict[str, Any]]]:
+def pages() -> Iterator[dict[UUID, dict[str, Any]]]:
     """Every page of its sources."""
     seen: set[UUID] = set()
     for number in count(1):

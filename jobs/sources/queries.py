@@ -6,7 +6,7 @@ from django.db.models import Case, Exists, OuterRef, Q, QuerySet, Value, When
 
 from jobs.errors import NotFound, Refused
 from jobs.models import ACTIVE, Job, Source, Status
-from jobs.text import storable
+from jobs.utils.text import storable
 
 # A managed definition is only ever one of the first three; clients may ask for the others.
 STATUSES = ["pending", "running", "paused", "scheduled", "completed", "failed", "cancelled"]
@@ -40,7 +40,7 @@ def get_by_definition(definition_id: str) -> Source:
     return source
 
 
-def listing(search: str = "", enabled: bool | None = None) -> QuerySet[Source]:
+def matching(search: str = "", enabled: bool | None = None) -> QuerySet[Source]:
     sources = Source.objects.order_by("name", "pk")
     if search := storable(search, 200).strip():
         sources = sources.filter(Q(name__icontains=search) | Q(url__icontains=search))
@@ -54,7 +54,7 @@ def failing(sources: QuerySet[Source]) -> QuerySet[Source]:
 
 def managed(status: str = "", search: str = "") -> QuerySet[Source]:
     """The sources that have a definition. `status` is a comma-separated list."""
-    sources = listing(search).exclude(definition=None)
+    sources = matching(search).exclude(definition=None)
     if not (statuses := set(status.lower().replace(",", " ").split())):
         return sources
     if unknown := statuses - set(STATUSES):

@@ -1,18 +1,18 @@
 """Mends what lost events left out, by comparing our copy with the source manager's list."""
 
 import logging
-import time
 from typing import Any
 from uuid import UUID
 
 from django.db import connection
 
 from jobs import db
+from jobs.db import batches
 from jobs.errors import Refused
 from jobs.models import Source
 from jobs.models.sources import NEVER, Stamp
 from jobs.outbound.errors import Interrupted, RequestFailed
-from jobs.queue import pulse
+from jobs.processes import heartbeat
 from jobs.sources import handler, manager
 from jobs.sources.events import Event
 
@@ -24,17 +24,17 @@ AFTER_FAILURE = 30
 
 def run() -> None:
     """The service."""
-    while not pulse.stopping():
+    while not heartbeat.stopping():
         try:
             for problem in reconcile():
                 logger.warning("%s", problem)
-            pulse.sleep(EVERY)
+            heartbeat.sleep(EVERY)
         except Interrupted:
             return
         except (RequestFailed, *db.OUTAGE) as error:
             logger.warning("Cannot reconcile with the source manager: %s", error)
             connection.close()
-            pulse.sleep(AFTER_FAILURE)
+            heartbeat.sleep(AFTER_FAILURE)
 
 
 def reconcile() -> list[str]:
@@ -42,7 +42,7 @@ def reconcile() -> list[str]:
     ours = Source.objects.filter(external=True).only("stamps")
     unlisted = {source.pk: source.latest_stamp for source in ours.iterator()}
     problems = []
-    for page in manager.listing():
+    for page in manager.pages():
         stored = Source.with_tombstones.in_bulk(page)
         for source_id, data in page.items():
             known = unlisted.pop(source_id, NEVER)
@@ -56,7 +56,7 @@ def reconcile() -> list[str]:
 def _mend(
     source_id: UUID, known: Stamp, data: dict[str, Any] | None, stored: Source | None
 ) -> list[str]:
-    if pulse.stopping():
+    if heartbeat.stopping():
         raise Interrupted
     if stored and (stored.deleted_at or not stored.external):
         return []
@@ -66,9 +66,8 @@ def _mend(
         else:
             event = manager.as_event(source_id, data, known)
         if stored is None or _has_news(event, stored):
-            started = time.monotonic()
-            handler.handle(event)
-            db.let_others_write(started)
+            with batches.turn():
+                handler.handle(event)
     except (Refused, RequestFailed) as error:
         return [f"Cannot reconcile the source {source_id}: {error}"]
     return []

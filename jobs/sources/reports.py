@@ -8,9 +8,9 @@ from typing import Any
 
 from django.db.models import OuterRef, Subquery
 
-from jobs import cron
 from jobs.models import ACTIVE, Job, JobDefinition, Source, Status
 from jobs.sources import fields, schedule
+from jobs.utils import cron
 
 _ENDED = (Status.COMPLETED, Status.FAILED, Status.CANCELLED)
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from jobs.models import Source
-from jobs.values import format_duration, parse_duration
+from jobs.utils.values import format_duration, parse_duration
 
 LONGEST_INTERVAL = 1440
 LONGEST_RETRY_WAIT = 3600

@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
-from jobs import cron, db, lifecycle
+from jobs import db, lifecycle
 from jobs.models import Job, JobDefinition, Source, Status
 from jobs.sources import definition, schedule
+from jobs.utils import cron
 
 
 def follow(source: Source, before: Source, *, due_now: bool = False) -> None:

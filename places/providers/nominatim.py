@@ -8,7 +8,7 @@ from pydantic import BaseModel, RootModel
 from jobs.actions import StepFailed
 from jobs.errors import Refused
 from jobs.models import State
-from jobs.outbound import gate
+from jobs.outbound import throttle
 from jobs.outbound.client import Client
 from jobs.outbound.urls import clean_url, host_of
 from places import categories
@@ -47,7 +47,7 @@ def _look_up(name: str, client: Client) -> _Match:
         return _Match(**known.value)
     response = client.request("GET", url, params={"q": name, "format": "jsonv2", "limit": 1})
     if host_of(url) == PUBLIC_HOST:
-        gate.block(PUBLIC_HOST, PUBLIC_GAP)
+        throttle.block(PUBLIC_HOST, PUBLIC_GAP)
     if not response.ok:
         raise StepFailed(f"The geocoder answered HTTP {response.status}")
     matches = read_reply(RootModel[list[_Match]], response, "The geocoder").root

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from jobs.actions import StepFailed
 from jobs.errors import Refused
-from jobs.outbound import gate
+from jobs.outbound import throttle
 from jobs.outbound.client import Client
 from jobs.outbound.urls import clean_url, host_of
 from places import categories
@@ -178,7 +178,7 @@ def _ask(client: Client, query: str) -> list[_Element]:
         response = client.request("POST", url, headers=headers, body=body, timeout=REQUEST_SECONDS)
         if response.status not in RESTS:
             break
-        gate.block(host_of(url), response.retry_after or RESTS[response.status])
+        throttle.block(host_of(url), response.retry_after or RESTS[response.status])
     if not response.ok:
         busy = ": it is busy, so try again later" if response.status in RESTS else ""
         raise StepFailed(f"Overpass answered HTTP {response.status}{busy}")

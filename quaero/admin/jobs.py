@@ -15,6 +15,7 @@ from jobs import lifecycle, logs, queries
 from jobs.definitions.parsing import parse
 from jobs.errors import Refused
 from jobs.models import Job, Status
+from jobs.verbs import VERBS
 from quaero import access, controls
 from quaero.admin.base import Window, as_code
 
@@ -22,7 +23,7 @@ LOG_LINES = 100
 
 
 def _action(name: str) -> Callable[..., HttpResponse | None]:
-    verb = controls.JOB_VERBS[name]
+    verb = VERBS[name]
 
     def act(_: Any, request: HttpRequest, rows: QuerySet[Job]) -> HttpResponse | None:
         jobs = controls.apply_to_each(request, rows, verb.apply, verb.done, "job")
@@ -56,7 +57,7 @@ class JobAdmin(Window):
     list_display_links = ["id", "name"]
     list_filter = ["status"]
     search_fields = ["name", "definition_id"]
-    actions = [_action(name) for name in controls.JOB_VERBS if name != "delete"]
+    actions = [_action(name) for name in VERBS if name != "delete"]
     readonly_fields = [
         "text",
         "status",

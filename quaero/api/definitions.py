@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from ninja import Field, Query, Router, Status
 from pydantic import BaseModel
 
-from crawler.frontier.preview import preview
+from crawler.pages.preview import preview
 from jobs import lifecycle
 from jobs.definitions import store
 from jobs.definitions.dialects import ACTION_ALIASES

@@ -13,10 +13,10 @@ from ninja.errors import HttpError
 from ninja.parser import Parser
 from pydantic import BeforeValidator
 
-from crawler.documents.queries import Filters
+from crawler.search.filters import Filters
 from jobs.definitions.options import suggestion
 from jobs.errors import Refused
-from jobs.text import storable
+from jobs.utils.text import storable
 
 MAX_BODY = 1024 * 1024
 MAX_NESTING = 32

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from django.db import transaction
@@ -7,25 +6,19 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 from pydantic import BaseModel
 
+from crawler import start
 from crawler.documents import diffs
-from crawler.documents import queries as documents
-from crawler.frontier import record, starting
+from crawler.frontier import record
 from jobs import lifecycle, queries
 from jobs.definitions.options import OneOrMany, Url
 from jobs.models import Job, JobDefinition
 from jobs.queries import get_job
+from jobs.verbs import VERBS
 from quaero.api import document_json, job_json, replies
 from quaero.api.inputs import TOML_BODY, Direction, Page, toml_of
 
 router = Router(tags=["jobs"])
 
-CONTROLS: dict[str, tuple[Callable[[Job], Job], str]] = {
-    "cancel": (lifecycle.cancel, "Cancel a job"),
-    "pause": (lifecycle.pause, "Pause a job"),
-    "resume": (lifecycle.resume, "Resume a paused job"),
-    "retry": (lifecycle.retry_failed, "Retry the URLs and steps that failed"),
-    "start": (lifecycle.start_draft, "Start a draft"),
-}
 ENTITIES = {"issues": "jira", "pages": "confluence", "all": ""}
 
 
@@ -76,7 +69,7 @@ class UrlList(Page):
 @router.get("/jobs", response=replies.Jobs | replies.Groups)
 def list_jobs(request: HttpRequest, asked: Query[JobList]) -> dict[str, Any]:
     jobs = asked.jobs()
-    page = queries.for_listing(asked.of(jobs.values_list("pk", flat=True)))
+    page = queries.in_order(asked.of(jobs.values_list("pk", flat=True)))
     is_all = not asked.offset and len(page) < asked.limit
     envelope = asked.envelope(len(page) if is_all else jobs.count())
     if not asked.grouped:
@@ -135,17 +128,19 @@ def delete_job(request: HttpRequest, job_id: int) -> dict[str, Any]:
     return reply | {"cascade_deleted": steps, "child_count": steps}
 
 
-def _add_control(verb: str, act: Callable[[Job], Job], summary: str) -> None:
+def _add_control(verb: str) -> None:
+    summary = VERBS[verb].summary
     names: dict[str, Any] = {"operation_id": f"{verb}_job", "url_name": f"{verb}_job"}
 
     @router.post(f"/jobs/{{job_id}}/{verb}", response=replies.JobMessage, summary=summary, **names)
     def control(request: HttpRequest, job_id: int) -> dict[str, Any]:
-        job = act(get_job(job_id))
+        job = VERBS[verb].apply(get_job(job_id))
+        assert job is not None
         return {"job_id": job.pk, "status": job.status, "message": job.summary()}
 
 
-for verb, (act, summary) in CONTROLS.items():
-    _add_control(verb, act, summary)
+for verb in ("cancel", "pause", "resume", "retry", "start"):
+    _add_control(verb)
 
 
 @router.post("/jobs/{job_id}/rerun", response={201: replies.NewJob})
@@ -170,7 +165,7 @@ def list_results(
     request: HttpRequest, job_id: int, page: Query[Page], content: bool = True
 ) -> dict[str, Any]:
     """The documents that it added, changed or found unchanged."""
-    found = documents.of_job(get_job(job_id)).order_by("pk")
+    found = record.documents_of(get_job(job_id)).order_by("pk")
     results = document_json.page_of(found, page, content=content)
     reply = {"job_id": job_id, "results": results, "count": len(results)}
     return reply | page.envelope(found.count())
@@ -198,9 +193,9 @@ def list_job_changes(request: HttpRequest, job_id: int, page: Query[Page]) -> di
 
 
 def save_and_start(urls: list[str], options: dict[str, Any], id_suffix: str = "") -> dict[str, Any]:
-    parsed = starting.describe(urls, options, id_suffix)
+    parsed = start.describe(urls, options, id_suffix)
     with transaction.atomic():  # A start that is refused leaves the definition as it was.
-        definition = starting.save(parsed, JobDefinition.Origin.API, trusted=False)
+        definition = start.save(parsed, JobDefinition.Origin.API, trusted=False)
         job = lifecycle.start(definition, trigger="api")
     return job_json.started(job) | {"warnings": parsed.warnings}
 

@@ -12,7 +12,8 @@ from ninja.errors import AuthenticationError
 from crawler.documents import queries as documents
 from crawler.documents import removals
 from jobs import attention, queries
-from jobs.queue import control, presence
+from jobs.queue import presence
+from jobs.queue.stats import queue_stats
 from quaero.api import errors
 from quaero.api.access import TokenOrSession
 
@@ -34,7 +35,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 def metrics(request: HttpRequest) -> HttpResponse:
     if not TokenOrSession().caller(request):
         return errors.answer(request, AuthenticationError())
-    queue = control.stats()
+    queue = queue_stats()
     messages = {state: queue[state] for state in ("ready", "delayed", "running", "dead")}
     concerns = {concern.definition_id: 1 for concern in attention.concerns()}
     gauges = [

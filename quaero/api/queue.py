@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from ninja import Query, Router
 
 from jobs.queue import control, dead_letters
+from jobs.queue.stats import queue_stats
 from quaero.api.inputs import Page
 
 router = Router(tags=["queue"])
@@ -11,24 +12,24 @@ router = Router(tags=["queue"])
 
 @router.get("/queue/stats")
 def show_queue(request: HttpRequest) -> dict[str, Any]:
-    return control.stats()
+    return queue_stats()
 
 
 @router.post("/queue/pause")
 def pause_queue(request: HttpRequest) -> dict[str, Any]:
     control.pause()
-    return control.stats()
+    return queue_stats()
 
 
 @router.post("/queue/resume")
 def resume_queue(request: HttpRequest) -> dict[str, Any]:
     control.resume()
-    return control.stats()
+    return queue_stats()
 
 
 @router.get("/queue/dead")
 def list_dead_letters(request: HttpRequest, page: Query[Page]) -> dict[str, Any]:
-    letters = dead_letters.listing()
+    letters = dead_letters.every()
     shown = letters[page.offset : page.offset + page.limit]
     return {"dead_letters": shown, "count": len(shown)} | page.envelope(len(letters))
 

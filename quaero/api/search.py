@@ -3,7 +3,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router
 
-from crawler.documents.search import search
+from crawler.search.results import search
 from quaero.api import document_json, replies
 from quaero.api.inputs import DocumentFilters, Page
 

@@ -41,7 +41,7 @@ def list_sources(request: HttpRequest, asked: Query[SourcePage]) -> Json:
     if asked.page:
         asked.offset = (asked.page - 1) * asked.limit
     order = f"{'-' if asked.sort_order == 'desc' else ''}{asked.sort_by}"
-    sources = queries.listing(asked.search, asked.enabled).order_by(order, "pk")
+    sources = queries.matching(asked.search, asked.enabled).order_by(order, "pk")
     total = sources.count()
     return {
         "sources": [report.as_source() for report in reports.of_many(asked.of(sources))],

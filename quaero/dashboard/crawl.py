@@ -7,12 +7,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from crawler.frontier import starting
+from crawler import start
 from jobs import lifecycle
 from jobs.definitions.parsing import Parsed
 from jobs.errors import Refused
 from jobs.models import JobDefinition
-from jobs.values import split_commas
+from jobs.utils.values import split_commas
 from quaero import editing
 from quaero.dashboard import editor
 
@@ -73,7 +73,7 @@ class CrawlForm(forms.Form):
         if not self.is_valid():
             name, errors = next(iter(self.errors.items()))
             raise Refused(f"{self.fields[name].label}: {errors[0]}")
-        return starting.describe(self.cleaned_data["start_urls"].split(), self.options())
+        return start.describe(self.cleaned_data["start_urls"].split(), self.options())
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

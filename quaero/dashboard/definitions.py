@@ -17,7 +17,7 @@ from jobs.definitions import files, store
 from jobs.definitions.parsing import parse
 from jobs.errors import NotFound, Refused
 from jobs.models import Job, JobDefinition, Status
-from jobs.text import number
+from jobs.utils.text import number
 from quaero import access, controls, editing
 from quaero.dashboard.pages import download, go_back, paginate
 

@@ -7,13 +7,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from crawler.documents import search
 from crawler.documents.export import Export
-from crawler.documents.queries import Filters
 from crawler.models import Document
+from crawler.search.filters import Filters
+from crawler.search.results import Results, search
 from jobs.errors import Refused
 from jobs.models import JobDefinition
-from jobs.text import number
+from jobs.utils.text import number
 from quaero.dashboard.pages import download, paginate
 
 HITS_A_PAGE = 20
@@ -45,12 +45,10 @@ def export(request: HttpRequest) -> HttpResponseBase:
 
 
 def _search(request: HttpRequest, query: str) -> dict[str, Any]:
-    def find(page: int) -> search.Results:
+    def find(page: int) -> Results:
         # The same while typing and after a reload, so that a link shows what its sender saw.
         offset = (page - 1) * HITS_A_PAGE
-        return search.search(
-            query, filters_of(request), limit=HITS_A_PAGE, offset=offset, typing=True
-        )
+        return search(query, filters_of(request), limit=HITS_A_PAGE, offset=offset, typing=True)
 
     try:
         results = find(max(number(request.GET.get("page")), 1))

@@ -10,12 +10,13 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
-from crawler.frontier.preview import preview as preview_crawl
-from jobs import cron, lifecycle, queries
+from crawler.pages.preview import preview as preview_crawl
+from jobs import lifecycle, queries
 from jobs.definitions import store
 from jobs.definitions.parsing import Parsed, parse
 from jobs.errors import Refused
 from jobs.models import Status
+from jobs.utils import cron
 from quaero import access, editing
 from quaero.dashboard import definitions
 from quaero.dashboard import job as job_pages

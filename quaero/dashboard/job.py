@@ -17,9 +17,11 @@ from crawler.frontier import record
 from crawler.models import Change, Document, Outcome
 from crawler.policy.identity import key_of
 from jobs import actions, lifecycle, logs, queries, registry
+from jobs.db import batches
 from jobs.errors import Refused
 from jobs.models import Job, JobDefinition, JobLog, Status
-from jobs.text import number, printable
+from jobs.utils.text import number, printable
+from jobs.verbs import VERBS
 from quaero import controls
 from quaero.dashboard import pace, removals
 from quaero.dashboard.pages import PAGE_SIZE, download, go_back, paginate
@@ -88,7 +90,7 @@ def log_file(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @require_POST
 def control(request: HttpRequest, pk: int) -> HttpResponse:
-    verb = controls.choose(controls.JOB_VERBS, request.POST.get("verb"))
+    verb = controls.choose(VERBS, request.POST.get("verb"))
     if job := verb.apply(queries.get_job(pk)):
         return redirect("job", job.pk)
     messages.success(request, f"Deleted job {pk}. Its documents stay.")
@@ -137,8 +139,5 @@ def _explain(job: Job, typed: str) -> dict[str, Any]:
 
 
 def _log_text(entries: QuerySet[JobLog]) -> Iterator[str]:
-    """In batches, so that a slow download holds no transaction open."""
-    last = 0
-    while batch := list(entries.filter(pk__gt=last)[:2000]):
+    for batch in batches.by_id(entries, 2000):
         yield printable("".join(f"{entry.as_line()}\n" for entry in batch))
-        last = batch[-1].pk

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from jobs import queries
 from jobs.models import ACTIVE, Job, JobDefinition
-from jobs.text import number
+from jobs.utils.text import number
+from jobs.verbs import VERBS
 from quaero import controls
 from quaero.dashboard.pages import go_back, paginate, ticked
 
@@ -18,7 +19,7 @@ def job_list(request: HttpRequest) -> HttpResponse:
     status = request.GET.get("status", "")
     count = sum(n for name, n in counts.items() if name in status.lower() or not status.strip(", "))
     page = paginate(request, _matching(request, status).values_list("pk", flat=True), count=count)
-    page.object_list = queries.for_listing(page)
+    page.object_list = queries.in_order(page)
     context = {
         "poll": 3,
         "page": page,
@@ -34,7 +35,7 @@ def job_list(request: HttpRequest) -> HttpResponse:
 def bulk(request: HttpRequest) -> HttpResponse:
     """Acts on the ticked jobs, or on all that matched the filters when the page was drawn."""
     name, _, scope = request.POST.get("verb", "").partition(":")
-    verb = controls.choose(controls.JOB_VERBS, name)
+    verb = controls.choose(VERBS, name)
     if scope == "all":
         jobs = _matching(request, request.GET.get("status", ""))
         jobs = jobs.filter(pk__lte=number(request.POST.get("newest")))

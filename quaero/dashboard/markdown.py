@@ -8,9 +8,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from crawler.documents import store
-from crawler.documents.text import HTML_TAG
 from crawler.models import Document
 from crawler.policy.identity import identity
+from crawler.search.text import HTML_TAG
 
 # Characters. A long document is shown in parts, each of which is quick to render.
 PART = 25_000

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 from crawler.models import Document
 from jobs import attention, db, queries
 from jobs.models import ACTIVE, JobDefinition
-from jobs.queue import control
+from jobs.queue.stats import queue_stats
 from quaero.dashboard import chart, removals
 
 SHOWN = 6
@@ -20,7 +20,7 @@ SHOWN = 6
 def overview(request: HttpRequest) -> HttpResponse:
     active = queries.top_level(",".join(ACTIVE))
     scheduled = JobDefinition.objects.filter(enabled=True).exclude(next_run_at=None)
-    concerns, held, queue = attention.concerns(), removals.held_counts(), control.stats()
+    concerns, held, queue = attention.concerns(), removals.held_counts(), queue_stats()
     context = {
         "poll": 3,
         "concerns": concerns,

@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 
 from jobs.errors import Refused
-from jobs.text import number
+from jobs.utils.text import number
 
 T = TypeVar("T")
 PAGE_SIZE = 50

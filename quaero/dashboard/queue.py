@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from jobs.errors import Refused
 from jobs.queue import control, dead_letters, presence
 from jobs.queue import messages as queued
+from jobs.queue.stats import queue_stats
 from quaero.dashboard.pages import PAGE_SIZE, paginate
 
 
@@ -16,10 +17,10 @@ def queue(request: HttpRequest) -> HttpResponse:
     alive = queued.ours().filter(dead=False).select_related("job__parent")
     context = {
         "poll": 3,
-        "stats": control.stats(),
+        "stats": queue_stats(),
         "clusters": presence.live(),
         "queued": alive.order_by("-priority", "ready_at")[:PAGE_SIZE],
-        "page": paginate(request, dead_letters.listing()),
+        "page": paginate(request, dead_letters.every()),
     }
     return render(request, "dashboard/queue.html", context)
 

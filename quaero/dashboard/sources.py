@@ -18,7 +18,7 @@ from quaero.dashboard.source_form import SourceForm
 
 @require_safe
 def source_list(request: HttpRequest) -> HttpResponse:
-    sources = queries.listing(request.GET.get("q", ""))
+    sources = queries.matching(request.GET.get("q", ""))
     tab = "failing" if request.GET.get("show") == "failing" else "all"
     page = paginate(request, queries.failing(sources) if tab == "failing" else sources)
     context = {"poll": 5, "page": page, "reports": reports.of_many(page)}

@@ -11,9 +11,10 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
-from jobs import cron, queries
+from jobs import queries
 from jobs.models import Job
 from jobs.queue import control, presence
+from jobs.utils import cron
 from quaero.dashboard import pace
 
 register = template.Library()

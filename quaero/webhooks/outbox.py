@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from jobs import db
+from jobs.db import batches
 from jobs.errors import Conflict
 from jobs.queue import messages
 from quaero.models import Notice, Webhook
@@ -70,7 +71,7 @@ def replace_missing_messages() -> None:
 
 
 def prune() -> bool:
-    return db.delete_batch(Notice.objects.filter(created_at__lt=db.now() - KEPT)) > 0
+    return batches.delete_some(Notice.objects.filter(created_at__lt=db.now() - KEPT)) > 0
 
 
 def _check_enabled(webhook: Webhook) -> None:

@@ -10,11 +10,11 @@ from django.db import transaction
 from jobs import db
 from jobs.outbound.client import Client, Owner
 from jobs.outbound.errors import RequestFailed
-from jobs.outbound.gate import Limits
+from jobs.outbound.throttle import Limits
 from jobs.outbound.transport import Request
 from jobs.outbound.urls import address_of
 from jobs.queue.delivery import Delivery
-from jobs.text import storable
+from jobs.utils.text import storable
 from quaero.models import Notice, Webhook
 from quaero.webhooks import outbox, signing
 

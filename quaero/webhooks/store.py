@@ -8,9 +8,10 @@ from django.db import transaction
 
 from crawler.documents import feed
 from jobs import db
+from jobs.db import batches
 from jobs.errors import Conflict, NotFound, Refused
 from jobs.outbound.urls import clean_url
-from jobs.text import storable
+from jobs.utils.text import storable
 from quaero.models import Event, Webhook
 from quaero.webhooks import outbox, signing
 
@@ -86,5 +87,5 @@ def rotate(name: str) -> Webhook:
 
 def delete(name: str) -> None:
     webhook = get(name)
-    db.delete_all(webhook.notices.all())
+    batches.delete_all(webhook.notices.all())
     webhook.delete()

@@ -1,4 +1,4 @@
-"""Train the model that finds the main content of busy pages (crawler/extract/model.json).
+"""Train the model that finds the main content of busy pages (crawler/extract/html/model.json).
 
 The data is WCXB 1.0 by Murrough Foley (CC BY 4.0), as JSON Lines compressed with xz, each with
 `url`, `html` and the main `text`. It first trains without a fifth of the sites and scores on
@@ -20,11 +20,12 @@ from scipy.sparse import vstack
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from crawler.extract import classifier, extract, furniture, rating
-from crawler.extract.content import candidate_regions
-from crawler.extract.features import describe
-from crawler.extract.metadata import Head
-from crawler.extract.tree import parse
+from crawler.extract import extract
+from crawler.extract.html import boilerplate, classifier, rating
+from crawler.extract.html.content import candidate_regions
+from crawler.extract.html.features import describe
+from crawler.extract.html.metadata import Head
+from crawler.extract.html.tree import parse
 from tests.benchmarks.score_extraction import f1, visible_text
 from tests.benchmarks.wcxb import is_held_out, read_pages, site_number, site_of, words
 
@@ -62,7 +63,7 @@ class Example:
 def make_example(page):
     root = parse(page["html"].encode(errors="replace"))
     head = Head(root, page["url"])
-    furniture.remove_unseen(root)
+    boilerplate.remove_unseen(root)
     regions = candidate_regions(root)
     blocks = [words(region.text) for region in regions if region.text]
     truth = words(page["text"])

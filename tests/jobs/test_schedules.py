@@ -5,9 +5,11 @@ from zoneinfo import ZoneInfo
 import pytest
 from django.db import connection
 
-from jobs import cron, housekeeping, lifecycle, queries, schedules
+from jobs import lifecycle, queries, schedules
+from jobs.db import housekeeping
 from jobs.errors import Refused
 from jobs.models import JobLog
+from jobs.utils import cron
 
 STEPS = {"steps": [{"action": "script"}]}
 PARIS = ZoneInfo("Europe/Paris")

@@ -1,6 +1,6 @@
 import pytest
 
-from jobs.outbound.gate import Limits
+from jobs.outbound.throttle import Limits
 from quaero.config import Places
 from tests.support import providers
 

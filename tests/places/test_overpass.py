@@ -3,7 +3,7 @@ import re
 import pytest
 from django.conf import settings
 
-from jobs.outbound import gate
+from jobs.outbound import throttle
 from places.providers.overpass import RESTS
 from tests.support.providers import in_turn, node, overpass
 from tests.support.sites import Reply, json_reply
@@ -144,7 +144,7 @@ def test_a_429_is_retried_once_and_then_the_server_is_left_alone(provider, find)
 
     assert names(find()) == ["A"]
     assert "HTTP 429" in find().error
-    assert gate.blocked([host := server.url.removeprefix("http://")])[host] > 20
+    assert throttle.blocked([host := server.url.removeprefix("http://")])[host] > 20
 
 
 def test_a_geocoder_finds_the_town_once(provider, find):

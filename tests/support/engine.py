@@ -8,7 +8,7 @@ from jobs import lifecycle
 from jobs.definitions import store
 from jobs.definitions.parsing import parse, parse_data
 from jobs.models import Job, Status
-from jobs.queue import broker, delivery, messages, presence
+from jobs.queue import delivery, dispatch, messages, presence
 from jobs.queue.tick import Tick
 from tests.support.crawls import check_counters
 
@@ -27,7 +27,7 @@ class Engine:
 
     def deliver_one(self):
         if message := messages.claim(self.cluster):
-            delivery.deliver(*SignedPackage.loads(broker.package(message))["args"])
+            delivery.deliver(*SignedPackage.loads(dispatch.package(message))["args"])
         return message
 
     def drain(self, timeout=90):

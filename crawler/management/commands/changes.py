@@ -3,7 +3,7 @@ from typing import Any
 
 from crawler.documents import feed
 from crawler.management import filters
-from jobs.commands import Command as BaseCommand
+from jobs.management.base import Command as BaseCommand
 
 
 class Command(BaseCommand):

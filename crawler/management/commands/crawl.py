@@ -3,11 +3,12 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from crawler.frontier import starting
-from jobs import foreground, lifecycle
-from jobs.commands import Command as BaseCommand
+from crawler import start
+from jobs import lifecycle
 from jobs.definitions.parsing import Parsed
 from jobs.errors import Refused
+from jobs.management import foreground
+from jobs.management.base import Command as BaseCommand
 from jobs.models import JobDefinition
 
 KEYS = ["id", "concurrency", "max_depth", "max_pages", "include_patterns", "exclude_patterns"]
@@ -43,15 +44,15 @@ class Command(BaseCommand):
                 raise Refused("--delay is a number of seconds, from 0 to 3600")
             keys["rate_limit"] = f"{math.ceil(round(delay * 1000, 6))}ms"
         urls = [line for text in options["urls"] for line in text.splitlines() if line.strip()]
-        parsed = starting.describe(urls, keys)
+        parsed = start.describe(urls, keys)
         if options["dry_run"]:
             self.preview(parsed)
             return
-        definition = starting.save(parsed, JobDefinition.Origin.COMMAND, trusted=True)
+        definition = start.save(parsed, JobDefinition.Origin.COMMAND, trusted=True)
         foreground.run_to_end(self, [lifecycle.start_or_resume(definition)])
 
     def preview(self, parsed: Parsed) -> None:
-        from crawler.frontier.preview import preview
+        from crawler.pages.preview import preview
 
         rows = preview(parsed, trusted=True)
         for row in rows:

@@ -4,11 +4,12 @@ from typing import Any
 from django.db.models import QuerySet
 
 from crawler.documents import diffs, queries, removals
-from crawler.documents.queries import Filters
 from crawler.management import filters
 from crawler.models import Document
-from jobs.commands import Command as BaseCommand
+from crawler.search.filters import Filters
+from jobs.db import batches
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from jobs.queries import get_job
 
 LISTS = {"list": "current", "removed": "removed", "held": "held"}
@@ -84,13 +85,12 @@ class Command(BaseCommand):
             self.say("It has no earlier versions.")
 
     def show_job(self, job_id: int) -> None:
-        changes, last = diffs.changes_of_job(job_id), 0
-        while entries := diffs.explain(changes.filter(pk__gt=last)[:50]):
-            for entry in entries:
+        changes = diffs.changes_of_job(job_id)
+        for batch in batches.by_id(changes, 50):
+            for entry in diffs.explain(batch):
                 row = entry.as_json()
                 self.show(row, f"=== {row['kind']} {row['url']}\n{row['diff'] or ''}".rstrip())
-            last = entries[-1].change.pk
-        if not last:
+        if not changes.exists():
             self.say(f"Job {job_id} changed nothing.")
 
 

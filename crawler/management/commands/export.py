@@ -6,10 +6,10 @@ from typing import Any
 
 from crawler.documents import chunking, folder
 from crawler.documents.export import Export
-from crawler.documents.queries import Filters
 from crawler.management import filters
-from jobs.commands import Command as BaseCommand
+from crawler.search.filters import Filters
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 
 ENDINGS = {"": "jsonl", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".zip": "zip"}
 

@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import quote
 
 from crawler import extract
-from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from jobs.outbound.urls import clean_url
 
 

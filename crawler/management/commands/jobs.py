@@ -1,31 +1,22 @@
 from argparse import ArgumentParser
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from crawler.frontier import record
 from jobs import lifecycle, logs, queries
-from jobs.commands import Command as BaseCommand
 from jobs.definitions import files
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from jobs.models import Job, Status
 from jobs.queue.control import why_idle
-
-CONTROLS: dict[str, Callable[[Job], Job]] = {
-    "cancel": lifecycle.cancel,
-    "pause": lifecycle.pause,
-    "resume": lifecycle.resume,
-    "rerun": lifecycle.rerun,
-    "retry": lifecycle.retry_failed,
-    "start": lifecycle.start_draft,
-}
+from jobs.verbs import VERBS
 
 
 class Command(BaseCommand):
     help = "Lists, inspects and controls jobs. All but `list` take in a job's whole tree."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        verbs = ["list", "show", "logs", "urls", *CONTROLS, "copy", "edit", "rename", "delete"]
+        verbs = ["list", "show", "logs", "urls", *VERBS, "edit", "rename"]
         parser.add_argument("verb", choices=verbs)
         parser.add_argument("id", nargs="?")
         parser.add_argument("--status", default="", help="list: comma-separated statuses")
@@ -65,7 +56,7 @@ class Command(BaseCommand):
         if verb == "rename":
             return lifecycle.rename(job, options["name"])
         if verb != "edit":
-            return CONTROLS[verb](job)
+            return VERBS[verb].apply(job) or job
         if options["file"] is None:
             raise Refused("`jobs edit` needs --file; `jobs show ID --toml` prints the text to edit")
         try:

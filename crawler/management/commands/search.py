@@ -3,11 +3,11 @@ from typing import Any
 
 from django.utils.termcolors import colorize
 
-from crawler.documents.search import search
-from crawler.documents.snippets import Piece
 from crawler.management import filters
-from jobs.commands import Command as BaseCommand
-from jobs.text import printable
+from crawler.search.results import search
+from crawler.search.snippets import Piece
+from jobs.management.base import Command as BaseCommand
+from jobs.utils.text import printable
 
 
 class Command(BaseCommand):

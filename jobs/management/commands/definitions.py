@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
 from jobs.definitions import store
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from jobs.models import JobDefinition
-from jobs.text import storable
+from jobs.utils.text import storable
 
 COLUMNS = ["id", "enabled", "origin", "schedule", "next_run_at", "name"]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from django.conf import settings
 
-from jobs.commands import Command as BaseCommand
 from jobs.definitions import files
 from jobs.definitions.json_schema import json_schema
+from jobs.management.base import Command as BaseCommand
 
 
 class Command(BaseCommand):

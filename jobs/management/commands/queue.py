@@ -1,8 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
+from jobs.management.base import Command as BaseCommand
 from jobs.queue import control, dead_letters
+from jobs.queue.stats import queue_stats
 
 
 class Command(BaseCommand):
@@ -16,14 +17,14 @@ class Command(BaseCommand):
         verb = options["verb"]
         if verb == "dead":
             columns = ["id", "job_id", "name", "error"]
-            self.show_table(dead_letters.listing(), columns, "No dead letters.")
+            self.show_table(dead_letters.every(), columns, "No dead letters.")
         elif verb == "replay":
-            for letter_id in options["ids"] or [letter["id"] for letter in dead_letters.listing()]:
+            for letter_id in options["ids"] or [letter["id"] for letter in dead_letters.every()]:
                 dead_letters.replay(letter_id)
                 self.show({"id": letter_id, "replayed": True}, f"Replayed {letter_id}")
         else:
             if verb != "stats":
                 {"pause": control.pause, "resume": control.resume}[verb]()
-            stats = control.stats()
+            stats = queue_stats()
             lines = [f"{name.replace('_', ' '):21}{value}" for name, value in stats.items()]
             self.show(stats, "\n".join(lines))

@@ -6,10 +6,11 @@ from typing import Any
 
 from django.conf import settings
 
-from jobs import foreground, lifecycle
-from jobs.commands import Command as BaseCommand
+from jobs import lifecycle
 from jobs.definitions import files, store
 from jobs.errors import Refused
+from jobs.management import foreground
+from jobs.management.base import Command as BaseCommand
 from jobs.models import Job, JobDefinition
 from jobs.queue import control
 

@@ -4,11 +4,11 @@ from getpass import getpass
 from pathlib import Path
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from jobs.models import Secret
 from jobs.outbound import cookie_files, secrets
-from jobs.text import storable
+from jobs.utils.text import storable
 
 COLUMNS = ["name", "origin", "description", "updated_at"]
 

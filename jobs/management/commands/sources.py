@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.core.paginator import Paginator
 
-from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from jobs.models import DeadEvent, Priority, Source
 from jobs.outbound.errors import RequestFailed
 from jobs.sources import controls, editing, fields, inbox, queries, reconcile, reports, wiring
@@ -131,7 +131,7 @@ class Command(BaseCommand):
 
 
 def _rows(search: str) -> Iterator[dict[str, Any]]:
-    for page in Paginator(queries.listing(search), 500):
+    for page in Paginator(queries.matching(search), 500):
         yield from (report.as_source() for report in reports.of_many(page))
 
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
+from jobs.management.base import Command as BaseCommand
 from jobs.queue.supervisor import Supervisor
 from jobs.startup import start_up
 

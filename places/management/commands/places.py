@@ -2,8 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from jobs.queries import get_job
 from places import export
 

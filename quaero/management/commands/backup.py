@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
+from jobs.management.base import Command as BaseCommand
 from quaero import backup
 
 

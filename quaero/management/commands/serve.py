@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from jobs.commands import Command as BaseCommand
+from jobs.management.base import Command as BaseCommand
 from jobs.queue.supervisor import Supervisor
 from jobs.startup import start_up
 from quaero import signin, web

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
+from jobs.management.base import Command as BaseCommand
 from quaero import signin
 
 

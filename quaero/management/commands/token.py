@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from quaero import tokens
 from quaero.models import Token
 

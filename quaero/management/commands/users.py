@@ -5,8 +5,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
+from jobs.management.base import Command as BaseCommand
 from quaero import access, signin
 
 

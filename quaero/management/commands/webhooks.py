@@ -2,9 +2,9 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from jobs.commands import Command as BaseCommand
 from jobs.errors import Refused
-from jobs.values import split_commas
+from jobs.management.base import Command as BaseCommand
+from jobs.utils.values import split_commas
 from quaero.models import Event, Webhook
 from quaero.webhooks import outbox, sending, store
 

@@ -8,7 +8,7 @@ import pytest
 
 from crawler.documents import export, feed, folder, store
 from crawler.documents.export import Export
-from crawler.documents.queries import Filters
+from crawler.search.filters import Filters
 from tests.support.documents import write
 
 pytestmark = pytest.mark.django_db

@@ -4,8 +4,8 @@ import pytest
 from django.db import connection
 
 from crawler.documents import removals, store
-from crawler.documents.search import search
 from crawler.models import Change, Collection, Document
+from crawler.search.results import search
 from tests.support.documents import write
 
 pytestmark = pytest.mark.usefixtures("engine")

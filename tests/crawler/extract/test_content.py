@@ -11,7 +11,7 @@ SENTENCES = [
     "Pilots are available on request, and they board at the outer buoy.",
 ]
 TEXT = "".join(f"<p>{sentence} {sentence}</p>" for sentence in SENTENCES)
-FURNITURE = ("Section 3", "cookies", "Share on", "rights reserved", "Popular story")
+BOILERPLATE = ("Section 3", "cookies", "Share on", "rights reserved", "Popular story")
 
 
 def site_page(content, extra=""):
@@ -31,14 +31,14 @@ BUSY = "".join(f'<div class="widget-{n}"><a href="/w{n}">Section 3</a></div>' fo
 
 @pytest.mark.parametrize("extra", ["", BUSY], ids=["plain", "busy"])
 @pytest.mark.parametrize("tag", ["main", "article", "div"])
-def test_the_text_is_kept_and_the_furniture_dropped(tag, extra):
+def test_the_text_is_kept_and_the_boilerplate_dropped(tag, extra):
     markdown = markdown_of(site_page(f"<{tag}>{BODY}</{tag}>", extra))
     assert markdown.startswith("# Entering the harbour")
     assert all(text in markdown for text in [*SENTENCES, "flag --raise"])
-    assert not [text for text in FURNITURE if text in markdown]
+    assert not [text for text in BOILERPLATE if text in markdown]
 
 
-def test_a_manual_keeps_its_index_and_sections_named_like_furniture():
+def test_a_manual_keeps_its_index_and_sections_named_like_boilerplate():
     content = f'<div role="main"><ul>{MENU}</ul><section id="cookies"><p>Set them.</section></div>'
     markdown = markdown_of('<meta name="generator" content="Sphinx">' + site_page(content, BUSY))
     assert markdown.count("Section 3") == 1
@@ -53,7 +53,7 @@ def test_a_header_with_the_title_is_the_texts_own():
     assert markdown_of('<div id="header"><h1><a href="/">Site</a></h1></div><p>More') == "More"
 
 
-def test_a_page_of_nothing_but_furniture_is_not_empty():
+def test_a_page_of_nothing_but_boilerplate_is_not_empty():
     assert "Section 3" in markdown_of(f"<nav><ul>{MENU}</ul></nav>")
 
 

@@ -61,7 +61,7 @@ CODE = {
     "lines as spans": '<pre><span class="line">let n</span><span class="line">  go()</span></pre>',
     "numbers": '<pre><span class="ln">1</span>let n\n<span class="ln">2</span>  go()</pre>',
     "numbers in a table": "<table><tr><td><pre>1\n2</pre><td><pre>let n\n  go()</pre></table>",
-    "named like furniture": '<pre>let n\n<div id="set_cookie">  go()</div></pre>',
+    "named like boilerplate": '<pre>let n\n<div id="set_cookie">  go()</div></pre>',
     "Doxygen": '<div class="fragment"><div class="line"><span class="lineno">1</span>let n</div>\n'
     '<div class="line"><span class="lineno">2</span>  go()</div>\n<div class="ttc">Tip</div></div>',
     "lines, not all on their own": "<pre><div>let n</div><div>  go()</div>\n</pre>",

@@ -4,7 +4,8 @@ import pytest
 from django.db import DataError, connection
 
 from crawler.documents import store
-from crawler.frontier import claims, task
+from crawler.fetch import task
+from crawler.frontier import claims
 from jobs import lifecycle
 from tests.support.crawls import codes, document, stored
 from tests.support.sites import page

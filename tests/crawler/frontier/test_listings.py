@@ -69,7 +69,7 @@ def test_a_named_sitemap(engine, server):
 
 
 def test_a_long_sitemap_is_taken_in_parts(engine, server, monkeypatch):
-    monkeypatch.setattr("crawler.frontier.exchange.MOST_LINKS", 7)
+    monkeypatch.setattr("crawler.fetch.commits.MOST_LINKS", 7)
     server.routes["/map"] = sitemap(server, *(f"/{n}" for n in range(30)))
     engine.crawl(server.url)
 

@@ -3,9 +3,9 @@ from contextlib import closing
 
 from django.db import connection
 
-from crawler.documents import index
-from crawler.documents.search import search
 from crawler.models import Change
+from crawler.search import index
+from crawler.search.results import search
 from tests.support.documents import write
 
 

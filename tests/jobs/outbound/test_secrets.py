@@ -7,7 +7,7 @@ from jobs.errors import Refused
 from jobs.outbound import secrets
 from jobs.outbound.credentials import Credentials
 from jobs.outbound.urls import clean_url
-from jobs.values import describe
+from jobs.utils.values import describe
 from tests.jobs.outbound.helpers import failure
 
 WIKI = "https://wiki.test"

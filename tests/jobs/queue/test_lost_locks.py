@@ -12,7 +12,7 @@ from tests.support.waiting import wait_until
 WRITER = """
 import os, signal, psycopg
 from django.db import connection, transaction
-from crawler.documents import index
+from crawler.search import index
 from jobs import db
 
 def freeze():

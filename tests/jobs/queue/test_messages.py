@@ -7,8 +7,9 @@ from django_q.tasks import async_task
 from jobs import db, lifecycle, steps
 from jobs.execution import Context
 from jobs.models import Message
-from jobs.queue import control, dead_letters, messages, recovery
+from jobs.queue import dead_letters, messages, recovery
 from jobs.queue.delivery import Delivery, Lapsed
+from jobs.queue.stats import queue_stats
 
 STEPS = {"steps": [{"action": "script"}]}
 APPEND = "tests.plugin.tasks.append"
@@ -19,7 +20,7 @@ def test_priority_then_age_then_delay(engine, tmp_path):
     for text, options in (("c", {}), ("x", {"delay": 60}), ("d", {}), ("a", {"priority": 90})):
         messages.enqueue(APPEND, str(path), text, **options)
     async_task(APPEND, str(path), "e")
-    stats = control.stats()
+    stats = queue_stats()
     engine.drain()
 
     assert (stats["ready"], stats["delayed"], path.read_text()) == (4, 1, "acde")
@@ -39,13 +40,13 @@ def test_a_task_that_keeps_failing_is_dead_lettered_and_can_be_replayed(engine, 
     for _ in range(3):
         Message.objects.update(ready_at=db.now())
         assert engine.deliver_one()
-    [letter] = dead_letters.listing()
+    [letter] = dead_letters.every()
     assert "FileNotFoundError" in letter["error"]
 
     path.parent.mkdir()
     dead_letters.replay(letter["id"])
     engine.drain()
-    assert (path.read_text(), dead_letters.listing()) == ("a", [])
+    assert (path.read_text(), dead_letters.every()) == ("a", [])
 
 
 def test_a_lapsed_delivery_changes_nothing(engine):

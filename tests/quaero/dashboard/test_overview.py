@@ -9,6 +9,7 @@ from crawler.documents import removals, store
 from jobs import lifecycle
 from jobs.models import Job, Message
 from jobs.queue import control
+from jobs.queue.stats import queue_stats
 from quaero.dashboard import chart
 from tests.support.documents import write
 from tests.support.pages import press, text_of
@@ -55,7 +56,7 @@ def test_the_queue_is_paused_and_a_dead_letter_replayed(admin_client, engine, sc
     assert "It killed its worker" in text_of(admin_client.get("/queue/"))
     admin_client.post("/queue/control", {"replay": Message.objects.get().pk})
     job.refresh_from_db()
-    assert job.status == "pending" and control.stats()["dead"] == 0
+    assert job.status == "pending" and queue_stats()["dead"] == 0
 
 
 def test_list_pages_make_a_constant_number_of_queries(admin_client, engine, script, site):

@@ -1,0 +1,139 @@
+"""Reads a code block's text and language out of the markup that highlighters put around it."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from lxml import etree
+
+from crawler.extract.html.tree import Element, empty, has, text_of
+
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|sourceCode\s+)([\w+#.-]+)"
+)
+_NO_LANGUAGE = frozenset({"default", "none", "nohighlight", "undefined", "numbersource"})
+_LINE_NUMBER = re.compile(
+    r"line-?(?:no|num)|gutter|blob-num|(?:^|[\s-])(?:ln|lnt|gl)(?:\s|$)", re.I
+)
+_LINE = re.compile(r"(?:^|\s)(?:line|code-line|token-line)(?:\s|$)")
+_LINE_TAGS = ("div", "p", "li", "tr")
+# A span that only styles its text, such as a highlighter's token. Not a line, a line number, a
+# formula or text for screen readers, and not one beside a bare "&" or "<", where the text would
+# become markup.
+_TOKEN = re.compile(
+    rb'<span class="(?<![<&]<span class=")'
+    rb'(?:(?!ln|gl)[a-z][a-z\d]?"'
+    rb'|(?!sr-only|visually|screen-|[a-z -]*?(?:line|ln|gutter|num|math|tex|\bgl))[a-z -]++")'
+    rb">([^<\n]*+)(?<!&)</span>"
+)
+
+
+def without_highlighting(html: bytes) -> bytes:
+    """Tokens are often half of a manual's elements, and cost less to drop than to parse."""
+    return b"".join(_TOKEN.split(html))
+
+
+def code_of(pre: Element) -> str:
+    if not len(pre):
+        code = pre.text or ""
+    else:
+        _drop_line_numbers(pre)
+        has_tags = has(pre, "br", "button", *_LINE_TAGS)
+        if has_tags:
+            empty(pre.iter("button"))
+        code = text_of(pre)
+        if "\n" not in code.strip("\n"):
+            needs_breaks = has_tags or any(map(_is_line, islice(pre.iterdescendants(), 3)))
+        else:
+            lines = code.strip("\n").count("\n") + 1
+            needs_breaks = has_tags and (
+                has(pre, "br") or len(list(pre.iterdescendants(*_LINE_TAGS))) > lines
+            )
+        if needs_breaks:
+            code = _text_with_breaks(pre)
+    # A browser ignores a newline straight after <pre>, and the fence supplies the last one.
+    if (pre.text or "").startswith("\n"):
+        code = code[1:]
+    return code.removesuffix("\n")
+
+
+def _drop_line_numbers(pre: Element) -> None:
+    # A listing with numbers starts with one, so the rest need no look.
+    if tags := {str(e.tag) for e in islice(pre.iterdescendants(), 5) if _is_line_number(e)}:
+        empty(filter(_is_line_number, pre.iterdescendants(*tags)))
+
+
+def _is_line_number(element: Element) -> bool:
+    return _names_line_number(element.get("class")) and not any(map(str.isalpha, text_of(element)))
+
+
+@lru_cache(maxsize=1024)
+def _names_line_number(classes: str | None) -> bool:
+    return bool(classes and _LINE_NUMBER.search(classes))
+
+
+def _is_line(element: Element) -> bool:
+    classes = element.get("class", "")
+    return element.tag in _LINE_TAGS or ("line" in classes and bool(_LINE.search(classes)))
+
+
+def _text_with_breaks(pre: Element) -> str:
+    """The text of a listing whose lines are elements, with or without newlines between them."""
+    pieces = ["\n"]
+    line_ended = False
+    for event, element in etree.iterwalk(pre, events=("start", "end")):
+        is_line = _is_line(element)
+        if event == "start":
+            if is_line and (line_ended or not pieces[-1].endswith("\n")):
+                pieces.append("\n")
+                line_ended = False
+            text = "\n" if element.tag == "br" else element.text
+        else:
+            if is_line:
+                line_ended = not pieces[-1].endswith("\n") or not (len(element) or element.text)
+            text = None if element is pre else element.tail
+        if text:
+            pieces.append("\n" + text if line_ended and text[0] != "\n" else text)
+            line_ended = False
+    return "".join(pieces[1:])
+
+
+def keep_only_lines(division: Element) -> bool:
+    """Doxygen writes a listing as a <div> a line, then its tooltips. False if this is none."""
+    if not len(division) or division[0].get("class") != "line":
+        return False
+    for tooltip in division.findall('div[@class="ttc"]'):
+        division.remove(tooltip)
+    return True
+
+
+def numbered_listing(table: Element) -> Element | None:
+    """The code in a table whose first column holds line numbers."""
+    cells = list(islice(table.iter("td", "th"), 3))
+    if len(cells) < 2 or cells[0].tag == "th" or len(cells[0]) > 1000:
+        return None
+    if len(cells) == 2 and has(cells[0], "pre") and not has(cells[0], "table"):
+        is_numbers = "".join(text_of(cells[0]).split()).isdigit()
+        return next(cells[1].iter("pre"), None) if is_numbers else None
+    return table if _is_line_number(cells[0]) and has(cells[1], "span", "code", "div") else None
+
+
+def language_of(pre: Element) -> str:
+    for element in (*islice(pre.iter("code"), 1), pre, *islice(pre.iterancestors(), 7)):
+        if language := _language(tuple(element.items()), element.tag in ("pre", "code")):
+            return "" if language in _NO_LANGUAGE else language
+        if element.tag in ("section", "article", "main") or (
+            element.tag == "div" and element is not pre and len(element[:4]) > 3
+        ):
+            break  # past the listing's own wrappers, lang-en would name a human language
+    return ""
+
+
+@lru_cache(maxsize=256)
+def _language(attributes: tuple[tuple[str, str], ...], is_code: bool) -> str:
+    values = dict(attributes)
+    declared = values.get("data-language") or values.get("data-lang")
+    if is_code and not declared:
+        declared = values.get("lang")
+    found = _LANGUAGE.search(f"language-{declared}" if declared else values.get("class", ""))
+    return found[1].lower() if found else ""

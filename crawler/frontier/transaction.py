@@ -1,0 +1,159 @@
+"""One transaction's changes to a crawl. Every outcome passes through here, so counters add up."""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Count, F, Min, QuerySet
+from django.db.models.functions import Greatest
+
+from crawler.frontier.plan import Plan
+from crawler.models import Crawl, CrawlUrl, Outcome, Site
+from crawler.models.frontier import PAGE_KINDS
+from jobs import db, logs, steps
+from jobs.models import Job, JobLog
+from jobs.utils.text import storable
+
+ROBOTS_WAVE = -1
+COUNTERS = {
+    Outcome.PENDING: "pending_urls",
+    Outcome.STORED: "completed_urls",
+    Outcome.UNCHANGED: "completed_urls",
+    Outcome.SKIPPED: "skipped_urls",
+    Outcome.FAILED: "failed_urls",
+}
+_NUMBERS = ["total_urls", *dict.fromkeys(COUNTERS.values())]
+_NUMBERS += ["added", "changed", "unchanged", "removed", "held", "requests", "downloaded_bytes"]
+
+
+class Ledger:
+    """Make it once the job is locked, and `close` it before the transaction ends."""
+
+    def __init__(self, plan: Plan, job: Job, crawl: Crawl) -> None:
+        self.plan, self.job, self.crawl, self.step = plan, job, crawl, crawl.step
+        self.rules = plan.rules
+        self.now = db.now()
+        self.counts = Counter({name: self.step.progress.get(name, 0) for name in _NUMBERS})
+        self.progress: dict[str, Any] = {}
+        self.failure = ""  # Set it to fail the step.
+        self.rules.scope.folders = tuple(crawl.folders)
+        self._before = self._state()
+        self._logs: list[JobLog] = []
+        self._settled: dict[tuple[str, str, str, int | None], list[int]] = defaultdict(list)
+
+    @property
+    def rows(self) -> QuerySet[CrawlUrl]:
+        return CrawlUrl.objects.filter(crawl_id=self.crawl.pk)
+
+    @property
+    def pending(self) -> QuerySet[CrawlUrl]:
+        return self.rows.filter(outcome=Outcome.PENDING)
+
+    @property
+    def rows_of_other_runs(self) -> QuerySet[CrawlUrl]:
+        """Those of the definition's last few jobs, which are all that is kept."""
+        crawls = Crawl.objects.filter(step__definition_id=self.step.definition_id)
+        return CrawlUrl.objects.filter(crawl__in=crawls.exclude(step__parent=self.job))
+
+    @cached_property
+    def sites(self) -> dict[str, Site]:
+        return {site.origin: site for site in self.crawl.sites.defer("robots")}
+
+    def log(self, level: str, message: str) -> None:
+        self._logs.append(logs.entry(self.step, level, message))
+
+    def note(self, message: str) -> None:
+        """Something that whoever ran the job should read."""
+        notes = self.progress.get("notes", self.step.progress.get("notes", []))
+        if message not in notes and len(notes) < 20:
+            self.progress["notes"] = [*notes, storable(message)]
+            self.log("warn", message)
+
+    def add(self, rows: list[CrawlUrl]) -> None:
+        for row in rows:
+            row.crawl_id = self.crawl.pk
+            if row.is_page:
+                self.counts["total_urls"] += 1
+                self.counts[COUNTERS[Outcome(row.outcome)]] += 1
+        db.insert(rows)
+
+    def settle(
+        self, row: CrawlUrl, outcome: str, code: str, reason: str, status: int | None = None
+    ) -> None:
+        """Ends a pending row. It is written by the next `flush`."""
+        self._settled[outcome, code, storable(reason, 1000), status].append(row.pk)
+        if row.is_page:
+            self._count(row.outcome, outcome, 1)
+        row.outcome = outcome
+
+    def flush(self) -> None:
+        for (outcome, code, reason, status), ids in self._settled.items():
+            fields = {"outcome": outcome, "code": code, "reason": reason, "status_code": status}
+            CrawlUrl.objects.filter(pk__in=ids).update(token=None, **fields)
+        self._settled.clear()
+
+    def move(
+        self,
+        rows: QuerySet[CrawlUrl],
+        outcome: str,
+        code: str = "",
+        reason: str = "",
+        **fields: Any,
+    ) -> int:
+        """Gives any rows another outcome, at once."""
+        self.flush()
+        pages = rows.filter(kind__in=PAGE_KINDS).order_by()
+        for before, count in pages.values_list("outcome").annotate(Count("pk")):
+            self._count(before, outcome, count)
+        return rows.update(outcome=outcome, code=code, reason=storable(reason, 1000), **fields)
+
+    def reopen(self, rows: QuerySet[CrawlUrl], **fields: Any) -> int:
+        fields.setdefault("wave", Greatest(F("wave"), self.crawl.wave))
+        return self.move(rows, Outcome.PENDING, status_code=None, not_before=None, **fields)
+
+    def _count(self, before: str, after: str, count: int) -> None:
+        self.counts[COUNTERS[Outcome(before)]] -= count
+        self.counts[COUNTERS[Outcome(after)]] += count
+
+    def wave_of(self, depth: int) -> int:
+        """Depths go in order, unless the pages will not all fit and age must decide instead."""
+        crowded = 0 < self.plan.config.max_pages <= self.crawl.known
+        return depth if self.rules.depth_limit and not crowded else 0
+
+    def limit_reached(self) -> str:
+        limit = self.plan.config.max_pages
+        if limit and self.counts["completed_urls"] >= limit:
+            return f"The crawl reached max_pages = {limit}"
+        # Pages that are never stored must not keep a crawl going for ever either.
+        if limit and self.counts["requests"] >= (most := 10 * limit + 1000):
+            return f"The crawl made {most} requests, the most that max_pages = {limit} allows"
+        return ""
+
+    def close(self) -> None:
+        """Writes it all down, and wakes the step once nothing is left to fetch."""
+        self.flush()
+        drained = self.crawl.fetching and not self._find_wave()
+        if drained:
+            self.crawl.fetching = False
+        if self._state() != self._before:
+            self.crawl.save()
+        logs.write_all(self._logs)
+        progress = {"current_url": ""} | self.step.progress | dict(self.counts) | self.progress
+        if progress != self.step.progress:
+            steps.report(self.job, self.step, progress)
+        if self.failure and self.job.is_active:
+            steps.fail(self.job, self.step, self.failure)
+        elif drained and self.job.is_active:
+            steps.wake(self.step)
+
+    def _find_wave(self) -> bool:
+        if self.limit_reached():
+            return self.pending.filter(token__isnull=False, kind__in=PAGE_KINDS).exists()
+        if self.pending.filter(wave=self.crawl.wave).exists():
+            return True
+        wave = self.pending.filter(wave__gt=ROBOTS_WAVE).aggregate(wave=Min("wave"))["wave"]
+        self.crawl.wave = wave or 0
+        return wave is not None
+
+    def _state(self) -> str:
+        return repr([getattr(self.crawl, field.attname) for field in Crawl._meta.concrete_fields])

@@ -1,0 +1,94 @@
+"""A crawl's config, made ready to judge URLs and build requests."""
+
+from collections.abc import Iterable
+
+from urllib3 import HTTPHeaderDict
+
+from crawler import extract
+from crawler.config import CrawlConfig
+from crawler.hashing import short_hash
+from crawler.models import CrawlUrl, Document, Kind
+from crawler.policy import listings, robots
+from crawler.policy.scope import Scope, Verdict
+from jobs.outbound.client import is_trusted
+from jobs.outbound.throttle import Limits
+from jobs.outbound.transport import Request
+from jobs.outbound.urls import origin_of
+
+ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,text/*;q=0.8,*/*;q=0.5"
+
+
+class Rules:
+    def __init__(self, config: CrawlConfig, trusted_origins: Iterable[str]) -> None:
+        self.config = config
+        self.depth_limit = config.depth_limit
+        self.scope = Scope(
+            config.starts,
+            whole_hosts=config.scope == "host"
+            or (not config.scope and bool(config.include_patterns)),
+            allowed_hosts=config.allowed_hosts,
+            include=config.include_patterns,
+            exclude=config.exclude_patterns,
+            follow_only=config.follow_only_patterns,
+            source_type=config.source_type,
+            signed_in=config.credentials is not None,
+        )
+        # How pages are extracted. A document made another way is fetched whole again.
+        self.recipe = short_hash(
+            repr((extract.VERSION, config.content_selector, config.exclude_selectors))
+        )
+        self._trusted_origins = set(trusted_origins)
+        self._origins: dict[str, tuple[bool, dict[str, str]]] = {}
+
+    def limits(self, crawl_delay: float = 0) -> Limits:
+        delay = max(self.config.rate_limit.total_seconds(), crawl_delay)
+        return Limits(delay, self.config.concurrency)
+
+    def judge(self, url: str, depth: int) -> Verdict | None:
+        verdict = self.scope.judge(url)
+        if verdict is None and self.depth_limit and depth > self.depth_limit:
+            return Verdict("depth", f"Deeper than max_depth = {self.depth_limit}")
+        return verdict
+
+    def is_signed_in_to(self, url: str) -> bool:
+        return bool(self._about(url)[1])
+
+    def request(self, row: CrawlUrl, cookies: dict[str, str], stored: Document | None) -> Request:
+        trusted, credentials = self._about(row.url)
+        headers = {"Accept": ACCEPT, **credentials}
+        if cookies:
+            given = [pair.strip().partition("=") for pair in headers.get("Cookie", "").split(";")]
+            jar = {name: value for name, _, value in given if name} | cookies
+            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in jar.items())
+        if stored and stored.etag:
+            headers["If-None-Match"] = stored.etag
+        if stored and stored.last_modified:
+            headers["If-Modified-Since"] = stored.last_modified
+        timeout = self.config.request_timeout.total_seconds()
+        request = Request(row.url, headers=headers, trusted=trusted, timeout=timeout)
+        if row.is_page:
+            request.max_size = self.config.max_page_size
+            request.wants_body = _can_start if row.kind == Kind.START else _is_a_document
+        else:
+            request.truncate = row.kind == Kind.ROBOTS
+            request.max_size = robots.MAX_SIZE if request.truncate else listings.MAX_SIZE
+            request.wants_body = lambda status, headers: 200 <= status < 300
+        return request
+
+    def _about(self, url: str) -> tuple[bool, dict[str, str]]:
+        """Whether the URL's origin is trusted, and the credentials that may go there."""
+        origin = origin_of(url)
+        if origin not in self._origins:
+            credentials = self.config.credentials
+            headers = credentials.headers_for(url) if credentials else {}
+            self._origins[origin] = is_trusted(url, self._trusted_origins), headers
+        return self._origins[origin]
+
+
+def _is_a_document(status: int, headers: HTTPHeaderDict) -> bool:
+    return status in (200, 203) and extract.is_readable(headers.get("Content-Type", ""))
+
+
+def _can_start(status: int, headers: HTTPHeaderDict) -> bool:
+    is_listing = status == 200 and listings.may_be_one(headers.get("Content-Type", ""))
+    return is_listing or _is_a_document(status, headers)
