@@ -231,7 +231,9 @@ class Sync:
         )
         metadata = {name: value for name, value in article.metadata.items() if value}
         texts = article.url, article.title, page.markdown
-        return [store.Draft(key, *texts, metadata, etag=item.stamp, recipe=self.recipe)]
+        draft = store.Draft(key, *texts, metadata, etag=item.stamp, recipe=self.recipe)
+        draft.anchors = page.anchors
+        return [draft]
 
     def _turn_page(self, page: ResultPage) -> None:
         position = self.run.position

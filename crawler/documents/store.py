@@ -58,6 +58,7 @@ class Draft:
     last_modified: str = ""
     recipe: int = 0
     shape: int = 0
+    anchors: Sequence[tuple[int, str]] = ()  # As `Page` has them.
 
     def __post_init__(self) -> None:
         self.title = storable(self.title, 500)
@@ -66,6 +67,10 @@ class Draft:
         self.key_hash = short_hash(self.key)
         self.text_hash = short_hash(self.text)
         self.content_hash = short_hash(f"{self.title}\n{self.markdown}")
+
+    def bulk(self) -> dict[str, Any]:
+        """The fields of `Content` that may change while the Markdown stays the same."""
+        return {"links": "\n".join(self.links), "anchors": list(self.anchors)}
 
     def details(self) -> dict[str, Any]:
         names = ["url", "title", "metadata", "content_hash", "text_hash", "shape"]
@@ -168,7 +173,7 @@ def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document
     contents = []
     for document, draft in zip(documents, drafts, strict=True):
         document.pk = pk = ids[draft.key_hash]
-        contents.append(Content(pk=pk, markdown=draft.markdown, links="\n".join(draft.links)))
+        contents.append(Content(pk=pk, markdown=draft.markdown, **draft.bulk()))
     db.insert(contents)
     return documents
 
@@ -178,7 +183,7 @@ def _update(author: Author, document: Document, draft: Draft, now: datetime) -> 
     moved = document.url != draft.url
     kind = ADDED if document.removed_at else CHANGED if edited or moved else UNCHANGED
     fields = draft.details() | author.labels() | _PRESENT | {"checked_at": now}
-    content = {"links": "\n".join(draft.links)}
+    content = draft.bulk()
     if edited:
         _keep_version(document, author.job_id, now)
         content["markdown"] = draft.markdown

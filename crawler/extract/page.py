@@ -9,6 +9,9 @@ class Unreadable(Exception):
 class Page:
     title: str = ""
     markdown: str = ""
+    # Where the page's own fragments lead: a line of `markdown`, counted from 0, and an id such as
+    # "install" or "page=3". In order of line; of several on one line, the first is for links.
+    anchors: list[tuple[int, str]] = field(default_factory=list)
     # Those present of description, language, author, published, modified, canonical_url
     # and content_type.
     metadata: dict[str, str] = field(default_factory=dict)

@@ -102,6 +102,9 @@ class Content(models.Model):
     document = models.OneToOneField(Document, models.CASCADE, primary_key=True)
     # One a line. A recrawl goes on from these when the page answers "not modified".
     links = models.TextField(blank=True)
+    # Pairs of a line of the Markdown and an id that the page has there. See `extract.Page`.
+    # Nullable, so that SQLite could add the column without copying the table.
+    anchors = models.JSONField(null=True)
     markdown = models.TextField(blank=True)
 
     def __str__(self) -> str:

@@ -212,6 +212,7 @@ def _draft(page: extract.Page, reading: Reading, response: Response, rules: Rule
     etag, last_modified = (v if v.isprintable() and len(v) < 500 else "" for v in validators)
     draft = Draft(url, url, page.title, page.markdown, dict(page.metadata), reading.links)
     draft.etag, draft.last_modified, draft.recipe = etag, last_modified, rules.recipe
+    draft.anchors = page.anchors
     draft.shape = traps.shape_of(draft.text, url)
     if reading.feeds:
         draft.metadata["feeds"] = reading.feeds[:10]

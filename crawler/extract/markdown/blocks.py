@@ -18,9 +18,25 @@ class Blocks:
         self._indent = ""
         self._lead = ""  # the indent, with the list markers that are still to be written
         self._gap = ""  # as much of the indent as the last block and the next have in common
+        self._ids: dict[str, int] = {}  # how many pieces had been written before each
 
     def markdown(self) -> str:
         return "".join(self.pieces[1:])
+
+    def anchors(self) -> list[tuple[int, str]]:
+        """The line of the block that follows each id."""
+        anchors, line, counted = [], 0, 1
+        for name, written in self._ids.items():
+            if written < len(self.pieces):
+                line += "".join(self.pieces[counted : written + 1]).count("\n")
+                counted = written + 1
+                anchors.append((line, name))
+        return anchors
+
+    def add_ids(self, ids: list[str]) -> None:
+        """Names the next block. As in a browser, the first use of an id counts."""
+        for name in ids:
+            self._ids.setdefault(name, len(self.pieces))
 
     def add(self, block: str) -> None:
         gap = "\n" if self.tight else f"\n{self._gap.rstrip()}\n"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from crawler.extract.html import code, formulas, tables
+from crawler.extract.html.anchors import ids_of
 from crawler.extract.html.links import WEB, Resolver
 from crawler.extract.html.tree import BLOCKS, HEADINGS, Element, has, integer, squeeze, text_of
 from crawler.extract.markdown.blocks import Blocks, CellBlocks
@@ -37,11 +38,12 @@ ADMONITIONS = frozenset({
 })  # fmt: skip
 
 
-def to_markdown(elements: list[Element], resolver: Resolver) -> str:
+def to_markdown(elements: list[Element], resolver: Resolver) -> tuple[str, list[tuple[int, str]]]:
+    """The Markdown, and its anchors as `Page` has them."""
     writer = Writer(resolver, Blocks())
     for element in elements:
         writer.write(element)
-    return writer.blocks.markdown()
+    return writer.blocks.markdown(), writer.blocks.anchors()
 
 
 @dataclass(slots=True)
@@ -134,6 +136,7 @@ class Writer:
 
     def heading(self, element: Element) -> End:
         self.flush()
+        self.blocks.add_ids(ids_of(element))
         self.heading_level = HEADINGS.index(element.tag) + 1
         return Writer.end_heading
 
@@ -244,6 +247,7 @@ class Writer:
     def term(self, element: Element) -> End:
         """Markdown has no definition lists, so a term is a bold line above its definition."""
         self.flush()
+        self.blocks.add_ids(ids_of(element))
         if self.paragraph.spans or has(element, "dd", "dt"):
             return Writer.flush
         self.paragraph.open_span(STRONG)

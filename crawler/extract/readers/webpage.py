@@ -64,14 +64,14 @@ def read_html(
     if not is_manual(head):  # A manual has very many spans to look through, and no prices.
         for element in content:
             boilerplate.separate_spoken_text(element)
-    page.markdown = to_markdown(content, head.resolver)
+    page.markdown, page.anchors = to_markdown(content, head.resolver)
     has_words = _has_words(page.markdown)
     if not chosen and not has_words:
         # The guess left nothing, and took the tree apart on the way. Keep all that there is.
         root = parse(html)
         _prepare(root, exclude_selectors)
         boilerplate.remove_hidden(root)
-        page.markdown = to_markdown([root], head.resolver)
+        page.markdown, page.anchors = to_markdown([root], head.resolver)
     is_shell = _is_shell(page.markdown)
     page.needs_javascript = bool(head.scripts) and is_shell
     forwards = len(page.markdown) <= MAX_SHELL_LENGTH and _FORWARDING.search(page.markdown)
