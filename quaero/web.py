@@ -1,40 +1,117 @@
-"""The web server: gunicorn, run as one of the supervisor's services."""
+"""The web server: waitress, run as one of the supervisor's services.
 
+One thread does all the waiting for slow clients. A request gets a thread of its own only once it
+has arrived whole, and keeps it past its view only if the response is a download.
+"""
+
+import logging
+import resource
 import socket
+import threading
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.core.wsgi import get_wsgi_application
-from gunicorn.app.base import BaseApplication
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
+from waitress.channel import HTTPChannel
+from waitress.server import create_server
 
 from jobs.errors import Refused
+from jobs.processes import heartbeat
+
+THREADS = 32
+MOST_DOWNLOADS = 8  # Each holds a thread and a batch of rows for as long as its client takes.
+MOST_CONNECTIONS = 2000
+CLIENT_TIMEOUT = 120  # Seconds for which a client may neither send nor read.
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Bound before anything starts, and kept open while the server restarts."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=512)
+        listener = socket.create_server((host, port), family=family, backlog=512)
     except (OSError, OverflowError) as error:
         raise Refused(f"Cannot listen on {host}:{port}: {error}") from None
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # waitress has no timeout for a download that stalls.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, CLIENT_TIMEOUT * 1000)
+    return listener
 
 
-class WebServer(BaseApplication):  # type: ignore[misc]
-    def __init__(self, listener: socket.socket) -> None:
-        self.listener = listener
+def serve(listener: socket.socket) -> None:
+    """Until the supervisor asks this process to stop."""
+    # Otherwise every idle thread would keep a database connection, and its cache.
+    settings.DATABASES["default"]["CONN_MAX_AGE"] = 0
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    # A connection may need a temporary file in each direction, beside its socket.
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(MOST_CONNECTIONS * 4, most_files), most_files))
+    server: Any = create_server(
+        Application(),
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=MOST_CONNECTIONS,
+        asyncore_use_poll=True,
+        channel_timeout=CLIENT_TIMEOUT,
+        max_request_header_size=32_000,
+        # Above Django's limit, so that a body that is a little too large gets Django's answer.
+        max_request_body_size=2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        inbuf_overflow=32_000,
+        outbuf_high_watermark=500_000,
+        clear_untrusted_proxy_headers=False,  # SECURE_PROXY_SSL_HEADER decides that.
+        log_socket_errors=False,
+        ident="Quaero",
+    )
+    server.channel_class = Channel
+    loop = threading.Thread(target=server.run, daemon=True)
+    loop.start()
+    while loop.is_alive() and not heartbeat.stopping():
+        heartbeat.sleep(1)
+    server.task_dispatcher.shutdown(timeout=3)
+
+
+class Channel(HTTPChannel):
+    def service(self) -> None:
+        """Closes after the first of several pipelined requests, which the client then repeats.
+
+        Between them, waitress would keep a thread waiting for the client to read.
+        """
+        requests: Any = self.requests
+        if len(requests) > 1:
+            requests[0].headers["CONNECTION"] = "close"
+        super().service()
+
+
+class Application(WSGIHandler):
+    def __init__(self) -> None:
         super().__init__()
+        self.downloads = threading.BoundedSemaphore(MOST_DOWNLOADS)
 
-    def load_config(self) -> None:
-        options = {
-            "bind": f"fd://{self.listener.fileno()}",
-            "worker_class": "gthread",
-            "threads": 8,
-            "timeout": 15,  # For a frozen process, not for a slow request.
-            "graceful_timeout": 3,
-            "loglevel": "warning",
-            "control_socket_disable": True,
-        }
-        for name, value in options.items():
-            self.cfg.set(name, value)
+    def __call__(self, environ: Any, start_response: Any) -> Any:
+        response = super().__call__(environ, start_response)
+        if environ["REQUEST_METHOD"] == "HEAD":  # Neither Django nor waitress drops the body.
+            response.close()
+            return []
+        return response
 
-    def load(self) -> Any:
-        return get_wsgi_application()
+    def get_response(self, request: HttpRequest) -> HttpResponseBase:
+        response = super().get_response(request)
+        # A static file has a length, and waitress sends it without a thread.
+        if isinstance(response, StreamingHttpResponse) and "Content-Length" not in response:
+            if self.downloads.acquire(blocking=False):
+                response.streaming_content = Download(response, self.downloads)
+            else:
+                error = f"{MOST_DOWNLOADS} downloads are under way, which is the limit. Try again"
+                response = JsonResponse({"error": error}, status=503, headers={"Retry-After": "5"})
+        return response
+
+
+class Download:
+    """A response's content, which frees its place among the downloads when Django closes it."""
+
+    def __init__(self, content: Iterable[bytes], places: threading.Semaphore) -> None:
+        self.content = iter(content)
+        self.close = places.release
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self.content

@@ -24,5 +24,5 @@ class Command(BaseCommand):
         self.write(f"Sign in at {signin.link()}")
         self.stdout.flush()
         supervisor = Supervisor()
-        supervisor.add("web", lambda: web.WebServer(listener).run())
+        supervisor.add("web", lambda: web.serve(listener))
         supervisor.run()
