@@ -39,14 +39,14 @@ def start(
 
 
 @transaction.atomic
-def start_or_resume(definition: JobDefinition) -> Job:
+def start_or_resume(definition: JobDefinition, *, trigger: str = "manual") -> Job:
     """Goes on with an unfinished job, or replaces it if the definition has changed since."""
     job = active_job(definition.pk)
     if job and job.snapshot == definition.spec:
         return resume(job) if job.status == Status.PAUSED else job
     if job:
         cancel(job)
-    return start(definition)
+    return start(definition, trigger=trigger)
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ from typing import Any
 from jobs import actions, registry
 from jobs.definitions.options import MAX_KEYS, suggestion
 from jobs.definitions.schema import MAX_STEPS, Definition, Step
+from jobs.errors import Refused
 
 ACTION_ALIASES = {"crawler": "crawl", "summarizer": "summarize", "places": "places_search"}
 # Keys at the top of a file that belong to whichever steps understand them.
@@ -35,6 +36,34 @@ def normalise(data: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
         if any(key in _keys_of(step["action"]) for step in steps):
             raise ValueError(f"{key!r} belongs in a step's config, not at the top of the file")
     return data | {"steps": steps}
+
+
+def with_keys(text: str, action: str, keys: dict[str, Any]) -> str:
+    """Sets a definition's own keys and those of its step with this action, in any dialect.
+
+    None takes a key out. Comments and layout stay.
+    """
+    import tomlkit
+
+    document: Any = tomlkit.parse(text)
+    steps = document.get("steps") or document.get("step", {}).values()
+    step = next((table for table in steps if _action_of(table) == action), document)
+    config = document if step is document else step.get("config", step)
+    for key, value in keys.items():
+        table = document if key in Definition.model_fields else step if key in step else config
+        try:
+            if value is None:
+                table.pop(key, None)
+            else:
+                table[key] = value
+        except (ValueError, TypeError, RecursionError) as error:
+            raise Refused(f"{key}: {error}") from None
+    return tomlkit.dumps(document)
+
+
+def _action_of(table: dict[str, Any]) -> str:
+    action = table.get("action", table.get("type"))
+    return ACTION_ALIASES.get(action, action) if isinstance(action, str) else ""
 
 
 def _step_tables(data: dict[str, Any]) -> list[Any]:
@@ -68,9 +97,9 @@ def _step(table: Any, number: int) -> dict[str, Any]:
     label = f"step {table.get('name', number)!r}"
     if len(table) > MAX_KEYS:
         raise ValueError(f"{label}: a table may have at most {MAX_KEYS} keys")
-    table = dict(table)
-    action = table["action"] if "action" in table else table.pop("type", None)
-    action = ACTION_ALIASES.get(action, action) if isinstance(action, str) else ""
+    table, action = dict(table), _action_of(table)
+    if "action" not in table:
+        table.pop("type", None)
     # The action's keys may stand inline, beside the step's own.
     config = dict(table.get("config", {}))
     for key in [key for key in table if key not in _STEP_KEYS]:

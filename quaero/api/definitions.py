@@ -9,6 +9,7 @@ from django.utils.http import content_disposition_header
 from ninja import Field, Query, Router, Status
 from pydantic import BaseModel
 
+from crawler import start
 from crawler.pages.preview import preview
 from jobs import lifecycle
 from jobs.definitions import store
@@ -40,17 +41,23 @@ class Written(BaseModel, extra="allow"):
 
     toml: str = ""
 
-    def parsed(self, before: JobDefinition | None = None) -> Parsed:
+    @property
+    def given(self) -> dict[str, Any]:
         ignored = {*READ_ONLY, "warnings"}
-        keys = {k: value for k, value in (self.model_extra or {}).items() if k not in ignored}
-        if before is None and not self.toml:
+        return {key: value for key, value in (self.model_extra or {}).items() if key not in ignored}
+
+    def as_new(self) -> Parsed:
+        keys = self.given
+        if not self.toml:
             return parse_data({"id": id_from(str(keys.get("name", "")).lower())} | keys)
-        if before is None:
-            parsed = parse(self.toml, str(keys.get("id") or ""))
-            if key := _disagreement(keys, parsed):
-                written = parsed.definition.as_json().get(key)
-                raise Refused(f"{key}: the TOML makes it {written!r:.100}; change it there")
-            return parsed
+        parsed = parse(self.toml, str(keys.get("id") or ""))
+        if key := _disagreement(keys, parsed):
+            written = parsed.definition.as_json().get(key)
+            raise Refused(f"{key}: the TOML makes it {written!r:.100}; change it there")
+        return parsed
+
+    def as_replacement(self, before: JobDefinition) -> Parsed:
+        keys = self.given
         # A reply that is sent back holds both. The one that was edited counts.
         if not self.toml or (
             self.toml == before.toml and keys.keys() - {"id"} and keys != before.spec
@@ -95,7 +102,7 @@ def list_definitions(request: HttpRequest, asked: Query[DefinitionList]) -> dict
 
 @router.post("/job-definitions", response={201: replies.Definition})
 def create_definition(request: HttpRequest, written: Written) -> Any:
-    parsed = written.parsed()
+    parsed = written.as_new()
     with transaction.atomic():
         if _exists(parsed):
             raise Conflict(f"A definition already has the id {parsed.definition.id}")
@@ -136,10 +143,11 @@ def preview_crawl(request: HttpRequest) -> dict[str, Any]:
 @router.post("/job-definitions/quick-crawl", response={202: replies.Started})
 def quick_crawl(request: HttpRequest, crawl: QuickCrawl) -> Any:
     options = crawl.model_dump(exclude={"url", "cookies"})
+    options["id"] = options.get("id") or start.default_id([crawl.url]) + start.QUICK
     with transaction.atomic():
         if crawl.cookies:
             options["auth_id"] = save_cookies(crawl.url, crawl.cookies).name
-        return Status(202, save_and_start([crawl.url], options, id_suffix="-quick"))
+        return Status(202, save_and_start([crawl.url], options))
 
 
 @router.get("/job-definitions/{definition_id}", response=replies.Definition)
@@ -149,7 +157,7 @@ def show_definition(request: HttpRequest, definition_id: str) -> dict[str, Any]:
 
 @router.put("/job-definitions/{definition_id}", response=replies.Definition)
 def replace_definition(request: HttpRequest, definition_id: str, written: Written) -> Any:
-    parsed = written.parsed(store.get(definition_id))
+    parsed = written.as_replacement(store.get(definition_id))
     if parsed.definition.id != definition_id:
         raise Refused(f"The id must stay {definition_id}, as its documents belong to that id")
     return _save(parsed)

@@ -1,6 +1,5 @@
 from typing import Annotated, Any, Literal
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
@@ -82,7 +81,7 @@ def list_jobs(request: HttpRequest, asked: Query[JobList]) -> dict[str, Any]:
 
 @router.post("/jobs", response={201: replies.Started})
 def start_crawl(request: HttpRequest, crawl: NewCrawl) -> Any:
-    """Saves a definition for these URLs, and starts it."""
+    """Saves a definition for these URLs, or changes the given keys of theirs, and starts it."""
     return Status(201, save_and_start(crawl.start_urls, crawl.model_extra or {}))
 
 
@@ -192,12 +191,13 @@ def list_job_changes(request: HttpRequest, job_id: int, page: Query[Page]) -> di
     return reply | page.envelope(changes.count())
 
 
-def save_and_start(urls: list[str], options: dict[str, Any], id_suffix: str = "") -> dict[str, Any]:
-    parsed = start.describe(urls, options, id_suffix)
-    with transaction.atomic():  # A start that is refused leaves the definition as it was.
-        definition = start.save(parsed, JobDefinition.Origin.API, trusted=False)
-        job = lifecycle.start(definition, trigger="api")
-    return job_json.started(job) | {"warnings": parsed.warnings}
+def save_and_start(urls: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    origin = JobDefinition.Origin.API
+    job, proposal = start.save_and_start(urls, options, origin, trusted=False, resume=False)
+    return job_json.started(job) | {
+        "warnings": proposal.parsed.warnings,
+        "changes": proposal.changes,
+    }
 
 
 def _new_job(original_id: int, job: Job) -> Any:

@@ -15,7 +15,7 @@ from jobs import lifecycle, queries
 from jobs.definitions import store
 from jobs.definitions.parsing import Parsed, parse
 from jobs.errors import Refused
-from jobs.models import Status
+from jobs.models import JobDefinition, Status
 from jobs.utils import cron
 from quaero import access, editing
 from quaero.dashboard import definitions
@@ -35,33 +35,29 @@ form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
 @form_page
-def new_definition(request: HttpRequest) -> HttpResponse:
+def edit_definition(request: HttpRequest, pk: str = "") -> HttpResponse:
+    """Without `pk`, a new one."""
     if request.method != "POST":
-        return show_new(request, EXAMPLE)
+        definition = store.get(pk) if pk else None
+        return show(request, definition.toml if definition else EXAMPLE, definition)
+    definition = store.get(pk) if pk else None
     try:
-        return _save(request)
+        if definition:
+            editing.check_current(definition, request.POST.get("shown", ""))
+        return _save(request, pk)
     except Refused as error:
-        return show_new(request, _typed(request), error)
+        return show(request, _typed(request), definition, error)
 
 
-def show_new(request: HttpRequest, text: str, error: Refused | None = None) -> HttpResponse:
-    context = _editor(text, lambda: editing.check(text), error)
-    return render(request, "dashboard/definition_new.html", context)
-
-
-@form_page
-def edit_definition(request: HttpRequest, pk: str) -> HttpResponse:
-    definition = store.get(pk)
-    text, refusal = definition.toml, None
-    shown = request.POST.get("shown", editing.digest(text))
-    if request.method == "POST":
-        try:
-            editing.check_current(definition, shown)
-            return _save(request, pk)
-        except Refused as error:
-            text, refusal = _typed(request), error
+def show(
+    request: HttpRequest, text: str, definition: JobDefinition | None, error: Refused | None = None
+) -> HttpResponse:
+    if definition is None:
+        context = _editor(text, lambda: editing.check(text), error)
+        return render(request, "dashboard/definition_new.html", context)
+    shown = request.POST.get("shown", editing.digest(definition.toml))
     context = definitions.frame(definition, "edit") | {"shown": shown}
-    context |= _editor(text, lambda: store.parse_for(definition, text), refusal)
+    context |= _editor(text, lambda: store.parse_for(definition, text), error)
     return render(request, "dashboard/definition.html", context)
 
 
@@ -95,16 +91,18 @@ def check(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def preview(request: HttpRequest) -> HttpResponse:
-    return preview_of(request, lambda: _parse_typed(request))
-
-
-def preview_of(request: HttpRequest, read: Callable[[], Parsed]) -> HttpResponse:
-    context: dict[str, Any]
     try:
-        context = {"rows": preview_crawl(read(), access.is_trusted(request.user))}
+        return show_preview(request, _parse_typed(request), access.is_trusted(request.user))
     except Refused as error:
-        context = {"error": error}
-    return render(request, "dashboard/_preview.html", context)
+        return show_preview_error(request, str(error))
+
+
+def show_preview(request: HttpRequest, parsed: Parsed, trusted: bool) -> HttpResponse:
+    return render(request, "dashboard/_preview.html", {"rows": preview_crawl(parsed, trusted)})
+
+
+def show_preview_error(request: HttpRequest, error: str) -> HttpResponse:
+    return render(request, "dashboard/_preview.html", {"error": error})
 
 
 def _typed(request: HttpRequest) -> str:

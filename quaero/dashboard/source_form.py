@@ -1,6 +1,5 @@
 """The form for a source, in the dashboard and in the admin."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,23 +9,7 @@ from jobs.errors import Refused
 from jobs.models import Source
 from jobs.sources import editing, fields, queries
 from quaero import access
-
-
-class Lines(forms.Field):
-    """A list, written one item to a line."""
-
-    def __init__(self, **options: Any) -> None:
-        widget = forms.Textarea({"rows": 2, "spellcheck": "false"})
-        super().__init__(required=False, widget=widget, **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def to_python(self, value: Any) -> Any:
-        return [line.strip() for line in (value or "").splitlines() if line.strip()]
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return bool(self.to_python(self.prepare_value(initial)) != self.to_python(data))
+from quaero.dashboard.forms import Lines, add_refusal
 
 
 class AuthLines(Lines):
@@ -108,9 +91,7 @@ class SourceForm(forms.ModelForm):  # type: ignore[type-arg]
             elif not self.errors:
                 editing.clean_change(self.instance, self._given())
         except Refused as error:
-            name, _, cause = str(error).partition(": ")
-            name = re.split(r"[.[]", name)[0]
-            self.add_error(*((name, cause) if name in self.fields else (None, str(error))))
+            add_refusal(self, error)
         return self.cleaned_data
 
     def apply(self, user: access.Visitor) -> Source:

@@ -87,8 +87,13 @@ def test_a_dry_run_explains_and_stores_nothing(install, site):
 
 def test_a_schedule_outlasts_a_plain_crawl_until_it_is_disabled(install, site):
     crawl = ["crawl", site({"/": page("Home")}).url, "--delay", "0", "--id", "site"]
-    install.run(*crawl, "--schedule", "0 3 * * *")
-    install.run(*crawl, "--max-depth", "1")
+    install.run(*crawl, "--schedule", "0 3 * * *", "--tag", "old")
+    said = install.run(*crawl[:2], "--max-depth", "1", "--clear", "tag").stderr
+    assert said.splitlines() == [
+        "Using the definition site",
+        "Changed max_depth from -1 to 1",
+        'Changed tags from ["old"] to none',
+    ]
     [listed] = install.json("definitions", "list")
     assert (listed["schedule"], bool(listed["next_run_at"])) == ("0 3 * * *", True)
     assert "max_depth = 1" in install.run("definitions", "show", "site").stdout

@@ -85,15 +85,19 @@ def test_a_step_that_hangs_is_killed(install):
     assert "passed its deadline" in install.wait_for_job(job_id)["error"]
 
 
-def test_a_page_that_kills_its_worker_is_dead_lettered_alone(install, site, tmp_path):
-    routes = {f"/{n}": page(f"Page {n}") for n in range(20)} | {"/7": page("POISON")}
+def crawl_past_a_deadly_page(install, site, tmp_path, fault):
+    routes = {f"/{n}": page(f"Page {n}") for n in range(20)} | {"/7": page(fault)}
     server = site({"/": page("Home", *routes), **routes})
     job_id = chaos.start_crawl(install, server.url)
     install.start("workers", QUAERO_TEST_FAULTS=str(tmp_path))
-    job = install.wait_for_job(job_id)
-    [letter] = install.json("queue", "dead")
-    assert (job["status"], count_documents(install)) == ("completed", 20)
-    assert letter["name"] == f"{server.url}/7"
+
+    assert (install.wait_for_job(job_id)["status"], count_documents(install)) == ("completed", 20)
+    assert [letter["name"] for letter in install.json("queue", "dead")] == [f"{server.url}/7"]
+    return job_id
+
+
+def test_a_page_that_kills_its_worker_is_dead_lettered_alone(install, site, tmp_path):
+    job_id = crawl_past_a_deadly_page(install, site, tmp_path, "POISON")
 
     (tmp_path / "cured").touch()
     install.run("queue", "replay")
@@ -102,14 +106,7 @@ def test_a_page_that_kills_its_worker_is_dead_lettered_alone(install, site, tmp_
 
 
 def test_a_page_that_kills_its_worker_in_the_commit_is_dead_lettered_alone(install, site, tmp_path):
-    routes = {f"/{n}": page(f"Page {n}") for n in range(20)} | {"/7": page("CRASH")}
-    server = site({"/": page("Home", *routes), **routes})
-    job_id = chaos.start_crawl(install, server.url)
-    install.start("workers", QUAERO_TEST_FAULTS=str(tmp_path))
-    job = install.wait_for_job(job_id)
-
-    assert (job["status"], count_documents(install)) == ("completed", 20)
-    assert [letter["name"] for letter in install.json("queue", "dead")] == [f"{server.url}/7"]
+    crawl_past_a_deadly_page(install, site, tmp_path, "CRASH")
 
 
 def test_restarts_use_up_no_deliveries(install, tmp_path):

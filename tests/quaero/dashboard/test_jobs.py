@@ -178,7 +178,7 @@ def test_pasting_a_known_url_keeps_the_edits_made_to_its_definition(admin_client
 
     first = paste(schedule="0 3 * * *", exclude_patterns="owls\r\nbats", tags="a, b").context["job"]
     assert paste().context["job"] == first
-    assert "already exists" in text_of(paste(max_pages=1), "[role=alert]")
+    assert "Changed max_pages from" in text_of(paste(max_pages=1), "[role=status]")
     spec = JobDefinition.objects.get().spec
     assert (spec["schedule"], spec["tags"]) == ("0 3 * * *", ["a", "b"])
     assert spec["steps"][0]["config"]["exclude_patterns"] == ["owls", "bats"]
@@ -189,7 +189,7 @@ def test_pasting_a_known_url_keeps_the_edits_made_to_its_definition(admin_client
     [
         ({"start_urls": "ftp://127.0.0.1/"}, "not an http"),
         ({"include_patterns": "("}, "not a regular expression"),
-        ({"max_pages": "9" * 40}, "max_pages"),
+        ({"max_pages": "9" * 40}, "too large"),
         ({"rate_limit": "2"}, "not a duration"),
     ],
 )
