@@ -125,17 +125,15 @@ def _conclude(context: CrawlContext, plan: Plan, ledger: Ledger) -> Result:
         with _ledger(context, plan) as ledger:
             closing.finish(ledger)
         raise StepFailed(error)
-    definition_id = context.step.definition_id
     reasons = evidence.gone(ledger) if ledger.crawl.known else {}
-    hold = removals.is_too_many(
-        definition_id, set(reasons), among=ledger.crawl.known - ledger.counts["removed"]
-    )
+    hold = removals.is_too_many(plan.author, reasons, ledger.crawl.began_at)
     held, keep = 0, plan.config.keep_removed
     for ids in batched(reasons, removals.BATCH):
         with batches.turn(), _ledger(context, plan) as ledger:
-            batch = {pk: reasons[pk] for pk in ids}
-            ledger.counts["removed"] += removals.apply(batch, context.job.pk, hold=hold, keep=keep)
-            held += removals.held().filter(pk__in=ids).count()
+            batch = {pk: removals.Finding(removals.Evidence.GONE, reasons[pk]) for pk in ids}
+            counts = removals.apply(batch, context.job.pk, too_many=hold, keep=keep)
+            ledger.counts["removed"] += counts["removed"]
+            held += counts["held"]
             context.delivery.note_progress()
         context.delivery.allow(CrawlAction.deadline)
     with _ledger(context, plan) as ledger:

@@ -36,7 +36,9 @@ ConfigT = TypeVar("ConfigT", bound=ConnectorConfig)
 COUNTS = ("added", "changed", "unchanged", "removed", "held", "failed_items")
 MOST_RESTS = 5
 MOST_EMPTY_PAGES = 100
-REASON = "Deleted, hidden from this account, or no longer matched by the step"
+UNLISTED = removals.Finding(
+    removals.Evidence.GONE, "Deleted, hidden from this account, or no longer matched by the step"
+)
 
 
 class Position(BaseModel):
@@ -260,9 +262,7 @@ class Sync:
             run.phase = "second look"
         else:
             ids = set(self._missing().filter(gone=False).values_list("pk", flat=True))
-            # Other steps' documents must not hide that this one lost most of its own.
-            most_of_ours = len(ids) * 2 > self._ours().filter(gone=False).count()
-            run.hold = most_of_ours or removals.is_too_many(self.author.definition_id, ids)
+            run.hold = removals.is_too_many(self.author, ids, run.started)
             run.phase = "removals"
 
     def _ours(self) -> QuerySet[Document]:
@@ -277,13 +277,14 @@ class Sync:
         left = self._missing().filter(pk__gt=run.removed_up_to).order_by("pk")
         ids = list(left.values_list("pk", flat=True)[: removals.BATCH])
         with batches.turn(), self.context.commit():
-            reasons, keep = dict.fromkeys(ids, REASON), self.config.keep_removed
-            removed = removals.apply(reasons, self.author.job_id, hold=run.hold, keep=keep)
-            held = removals.held().filter(pk__in=ids).count()
+            findings, job_id = dict.fromkeys(ids, UNLISTED), self.context.job.pk
+            counts = removals.apply(
+                findings, job_id, too_many=run.hold, keep=self.config.keep_removed
+            )
             run.removed_up_to = max(ids, default=0)
             if not ids:
                 run.phase = "end"
-            self._save({"removed": removed, "held": held})
+            self._save(counts)
 
     def _save(self, counts: Mapping[str, int]) -> None:
         progress = self.context.step.progress
@@ -311,7 +312,7 @@ class Sync:
                     "listed_all": listed_all,
                 }
             collection.runs += 1
-            collection.save()
+            collection.save(update_fields=["state", "runs"])
         total = self._ours().filter(gone=False, held=False).count()
         notes = []
         if progress["held"]:

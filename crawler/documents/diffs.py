@@ -73,7 +73,10 @@ class Revision:
 
     @cached_property
     def diff(self) -> Diff:
-        return compare(self.version.markdown, self.markdown)
+        old, new = self.version.markdown, self.markdown
+        if self.version.title != self.title:
+            old, new = f"Title: {self.version.title}\n\n{old}", f"Title: {self.title}\n\n{new}"
+        return compare(old, new)
 
     def as_json(self) -> dict[str, Any]:
         return {

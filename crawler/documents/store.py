@@ -1,7 +1,7 @@
 """Every write to a document. Each keeps search and the change feed in step with it."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from crawler.hashing import short_hash
-from crawler.models import Change, Content, Document, DocumentVersion
+from crawler.models import Change, Content, Document, DocumentVersion, Doubt
 from crawler.search import index
 from crawler.search.text import plain_text
 from jobs import db
@@ -28,7 +28,7 @@ class Author:
     """The step that writes."""
 
     definition_id: str
-    job_id: int
+    job_id: int | None
     step: str
     action: str
     source_type: str
@@ -38,6 +38,11 @@ class Author:
     def of(cls, step: Job, source_type: str, tags: Iterable[str]) -> "Author":
         unique = tuple(dict.fromkeys(tags))
         return cls(step.definition_id, step.root_id, step.name, step.action, source_type, unique)
+
+    @classmethod
+    def who_wrote(cls, document: Document, job_id: int | None) -> "Author":
+        labels = document.step, document.action, document.source_type, tuple(document.tags)
+        return cls(document.definition_id, job_id, *labels)
 
     def labels(self) -> dict[str, Any]:
         names = {"step": self.step, "action": self.action, "source_type": self.source_type}
@@ -103,19 +108,27 @@ def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
     changes: list[tuple[str, Document]] = [
         (ADDED, document) for document in _create(author, fresh, now)
     ]
+    relabelled = {document.pk for document in existing.values() if _is_relabelled(document, author)}
     for key, document in existing.items():
         changes.append((_update(author, document, by_key[key], now), document))
+    _end_doubts([document.pk for document in existing.values()])
     news = [(kind, document) for kind, document in changes if kind != UNCHANGED]
     index.drop([document.pk for _, document in news if document.key in existing])
     index.add([(document.pk, document.title, by_key[document.key].text) for _, document in news])
-    _announce(news, author.job_id)
+    marks = [(CHANGED, d) for kind, d in changes if kind == UNCHANGED and d.pk in relabelled]
+    _announce([*news, *marks], author.job_id)
     return {document.key: str(kind) for kind, document in changes}
 
 
+@transaction.atomic(savepoint=False)
 def touch(author: Author, ids: Sequence[int]) -> None:
-    """Records that these current documents were checked and are as they were."""
+    """Records that these current documents were checked and say what they did."""
     current = Document.objects.current_among(ids)
+    documents = locked(current.only("definition_id", "url", "tags", "source_type", "gone"))
+    relabelled = [(CHANGED, document) for document in documents if _is_relabelled(document, author)]
     current.update(checked_at=db.now(), **author.labels(), **_PRESENT)
+    _end_doubts(ids)
+    _announce(relabelled, author.job_id)
 
 
 def inherit(author: Author, steps: Iterable[str]) -> None:
@@ -124,21 +137,62 @@ def inherit(author: Author, steps: Iterable[str]) -> None:
     written.filter(step__in=steps).update(step=author.step)
 
 
+def plan_checks(documents: QuerySet[Document], **fields: Any) -> None:
+    """Sets when and how runs next ask for these pages, which search and the feed do not show."""
+    assert fields.keys() <= {"verified_at", "recheck_run", "recheck_gap"}
+    documents.update(**fields)
+
+
+def note_varying_links(document: Document, prefixes: dict[str, str]) -> None:
+    Content.objects.filter(pk=document.pk).update(varying_links=prefixes)
+
+
 def annotate(document: Document, values: dict[str, Any]) -> None:
     document.annotations = document.annotations | values
     Document.objects.filter(pk=document.pk).update(annotations=document.annotations)
 
 
 @transaction.atomic(savepoint=False)
-def remove(ids: Sequence[int], reason: str = "", job_id: int | None = None) -> int:
-    """Takes documents out of search and exports. They stay restorable.
+def doubt(doubts: Sequence[Doubt], reasons: Mapping[int, str]) -> None:
+    """Saves doubts, and marks the documents that they hold. The caller has locked those."""
+    _end_doubts([doubt.pk for doubt in doubts])
+    db.insert(doubts)
+    for doubt in doubts:
+        marks = {
+            "held": bool(doubt.hold),
+            "removal_reason": reasons[doubt.pk] if doubt.hold else "",
+        }
+        Document.objects.filter(pk=doubt.pk).update(**marks)
 
-    Without a `reason`, each keeps the one it was marked with.
-    """
+
+@transaction.atomic(savepoint=False)
+def release(ids: Sequence[int]) -> int:
+    """Leaves held documents as they are, no longer held or doubted."""
+    count = Document.objects.filter(pk__in=ids, held=True).update(held=False, removal_reason="")
+    _end_doubts(ids)
+    return count
+
+
+@transaction.atomic(savepoint=False)
+def mark_gone(ids: Sequence[int], reason: str, job_id: int | None) -> int:
+    """In place of `remove`, for a step that keeps what its site no longer has."""
+    documents = list(locked(Document.objects.current_among(ids).filter(gone=False)))
+    ids = [document.pk for document in documents]
+    Document.objects.filter(pk__in=ids).update(gone=True, held=False, removal_reason=reason)
+    _end_doubts(ids)
+    _announce([(CHANGED, document) for document in documents], job_id)
+    return len(ids)
+
+
+@transaction.atomic(savepoint=False)
+def remove(ids: Sequence[int], reason: str = "", job_id: int | None = None) -> int:
+    """Takes documents out of search and exports. They stay restorable."""
     documents = list(locked(Document.objects.current_among(ids)))
     ids = [document.pk for document in documents]
-    why = {"removal_reason": reason} if reason else {}
-    Document.objects.filter(pk__in=ids).update(removed_at=db.now(), held=False, **why)
+    Document.objects.filter(pk__in=ids).update(
+        removed_at=db.now(), held=False, removal_reason=reason
+    )
+    _end_doubts(ids)
     index.drop(ids)
     _announce([(REMOVED, document) for document in documents], job_id)
     return len(ids)
@@ -163,9 +217,19 @@ def purge(ids: Sequence[int]) -> int:
     return len(ids)
 
 
+def _end_doubts(ids: Sequence[int]) -> None:
+    Doubt.objects.filter(pk__in=ids).delete()
+
+
+def _is_relabelled(document: Document, author: Author) -> bool:
+    """Whether a write by this author changes a label or mark that the feed's followers keep."""
+    labels = document.tags, document.source_type
+    return document.gone or labels != (list(author.tags), author.source_type)
+
+
 def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document]:
     shared = author.labels() | {"definition_id": author.definition_id, "job_id": author.job_id}
-    shared |= {"created_at": now, "changed_at": now, "checked_at": now}
+    shared |= {"created_at": now, "changed_at": now, "checked_at": now, "verified_at": now}
     documents = [Document(key=d.key, key_hash=d.key_hash, **d.details(), **shared) for d in drafts]
     db.insert(documents)
     made = _by_keys(author.definition_id, [draft.key_hash for draft in drafts])
@@ -182,11 +246,13 @@ def _update(author: Author, document: Document, draft: Draft, now: datetime) -> 
     edited = document.content_hash != draft.content_hash
     moved = document.url != draft.url
     kind = ADDED if document.removed_at else CHANGED if edited or moved else UNCHANGED
-    fields = draft.details() | author.labels() | _PRESENT | {"checked_at": now}
+    fields = draft.details() | author.labels() | _PRESENT | {"checked_at": now, "verified_at": now}
     content = draft.bulk()
     if edited:
         _keep_version(document, author.job_id, now)
         content["markdown"] = draft.markdown
+    if document.text_hash != draft.text_hash:  # The links may have moved.
+        content["varying_links"] = {}
     if kind != UNCHANGED:
         fields |= {"changed_at": now, "job_id": author.job_id}
     Document.objects.filter(pk=document.pk).update(**fields)
@@ -195,7 +261,7 @@ def _update(author: Author, document: Document, draft: Draft, now: datetime) -> 
     return kind
 
 
-def _keep_version(document: Document, job_id: int, now: datetime) -> None:
+def _keep_version(document: Document, job_id: int | None, now: datetime) -> None:
     versions = DocumentVersion.objects.filter(document=document)
     versions.create(
         document=document,

@@ -1,4 +1,4 @@
-from crawler.models.documents import Change, Collection, Content, Document, DocumentVersion
+from crawler.models.documents import Change, Collection, Content, Document, DocumentVersion, Doubt
 from crawler.models.frontier import Crawl, CrawlUrl, Kind, Outcome, Site
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "CrawlUrl",
     "Document",
     "DocumentVersion",
+    "Doubt",
     "Kind",
     "Outcome",
     "Site",

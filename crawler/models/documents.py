@@ -49,7 +49,7 @@ class Document(models.Model):
     removed_at = models.DateTimeField(null=True)
     # Gone from its site, but kept current by `keep_removed`.
     gone = models.BooleanField(default=False)
-    # Its removal waits for someone to confirm it.
+    # Its page is in doubt, and a person is to decide: see `Doubt`.
     held = models.BooleanField(default=False)
     removal_reason = models.TextField(blank=True)
 
@@ -57,6 +57,8 @@ class Document(models.Model):
     etag = models.TextField(blank=True)
     last_modified = models.TextField(blank=True)
     recipe = models.BigIntegerField(default=0)
+    # When the page was last fetched whole. None has the next run do so.
+    verified_at = models.DateTimeField(null=True)
     # Once nothing links to it: the run that next asks for it, and how many runs lay between.
     recheck_run = models.IntegerField(default=0)
     recheck_gap = models.IntegerField(default=0)
@@ -105,10 +107,33 @@ class Content(models.Model):
     # Pairs of a line of the Markdown and an id that the page has there. See `extract.Page`.
     # Nullable, so that SQLite could add the column without copying the table.
     anchors = models.JSONField(null=True)
+    # The links whose targets differ in each response: by position, the part that stays the same.
+    varying_links = models.JSONField(default=dict)
     markdown = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"Content of document {self.pk}"
+
+
+class Doubt(models.Model):
+    """What runs have found in place of a document's page. Reading the page again deletes it."""
+
+    class Hold(models.TextChoices):
+        SITE = "site"  # The site was not itself. The next run that completes judges afresh.
+        PAGE = "page"  # The page has been in doubt for three runs.
+        MANY = "many"  # The page is gone, with too many others.
+
+    document = models.OneToOneField(Document, models.CASCADE, primary_key=True)
+    # Runs in a row that could not read the page, and the latest of them that found it missing.
+    runs = models.IntegerField(default=0)
+    missing_runs = models.IntegerField(default=0)
+    job_id = models.BigIntegerField(null=True)
+    hold = models.CharField(max_length=4, choices=Hold, blank=True)
+    # The `Draft` that confirming writes. Without one, confirming removes the document.
+    draft = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"Doubt about document {self.pk}"
 
 
 class DocumentVersion(models.Model):
@@ -161,6 +186,8 @@ class Collection(models.Model):
     step = models.CharField(max_length=100)
     runs = models.IntegerField(default=0)
     keep_removed = models.BooleanField(default=False)
+    # The most documents that it has had since a person last removed some.
+    peak = models.IntegerField(default=0)
     state = models.JSONField(default=dict)
 
     class Meta:

@@ -1,5 +1,6 @@
 from typing import Any, Literal
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from ninja import Field, Query, Router
 
@@ -61,13 +62,23 @@ def delete_documents(request: HttpRequest, asked: Query[DocumentFilters]) -> dic
 
 
 @router.post("/documents/held/confirm")
-def confirm_held_removals(request: HttpRequest, definition_id: str) -> dict[str, int]:
-    return {"confirmed": removals.confirm(definition_id)}
+def confirm_held_documents(
+    request: HttpRequest, definition_id: str, document_id: int | None = None
+) -> dict[str, int]:
+    """Each takes the text that its page shows now, or is removed if there is none."""
+    return {"confirmed": removals.confirm(_held(definition_id, document_id)).total()}
 
 
 @router.post("/documents/held/dismiss")
-def dismiss_held_removals(request: HttpRequest, definition_id: str) -> dict[str, int]:
-    return {"dismissed": removals.dismiss(definition_id)}
+def dismiss_held_documents(
+    request: HttpRequest, definition_id: str, document_id: int | None = None
+) -> dict[str, int]:
+    return {"dismissed": removals.dismiss(_held(definition_id, document_id))}
+
+
+def _held(definition_id: str, document_id: int | None) -> QuerySet[Document]:
+    documents = removals.held().filter(definition_id=definition_id)
+    return documents if document_id is None else documents.filter(pk=get_document(document_id).pk)
 
 
 @router.get("/documents/{document_id}", response=replies.Document)

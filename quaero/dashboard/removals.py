@@ -1,4 +1,4 @@
-"""Documents that were removed or wait to be: deleting, restoring and confirming."""
+"""Documents that were removed or are held: deleting, restoring and confirming."""
 
 from typing import Any
 
@@ -42,24 +42,29 @@ def held(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def control(request: HttpRequest) -> HttpResponse:
-    definition_id = request.POST.get("definition", "")
     match request.POST.get("verb"):
         case "delete":
-            done, count = "Deleted", removals.delete(_chosen(request))
+            done = {"deleted": removals.delete(_chosen(request))}
         case "restore":
-            done, count = "Restored", removals.restore(_chosen(request))
-        case "confirm" if definition_id:
-            done, count = "Removed", removals.confirm(definition_id)
-        case "keep" if definition_id:
-            done, count = "Kept", removals.dismiss(definition_id)
+            done = {"restored": removals.restore(_chosen(request))}
+        case "confirm":
+            done = dict(removals.confirm(_chosen(request))) or {"confirmed": 0}
+        case "keep":
+            done = {"kept": removals.dismiss(_chosen(request))}
         case _:
-            raise Refused("Choose delete or restore, or confirm or keep with a definition")
-    messages.success(request, f"{done} {count:,} document{pluralize(count)}.")
+            raise Refused("Choose delete, restore, confirm or keep")
+    for what, count in done.items():
+        verb, _, rest = what.capitalize().partition(" ")
+        messages.success(
+            request, f"{verb} {count:,} document{pluralize(count)} {rest}".strip() + "."
+        )
     return go_back(request, "documents")
 
 
 def _chosen(request: HttpRequest) -> QuerySet[Document]:
-    """The ticked documents, or with `?all` those that match the filters."""
+    """The ticked documents, a definition's held ones, or with `?all` all that match the filters."""
+    if definition_id := request.POST.get("definition"):
+        return removals.held(definition_id)
     if "all" not in request.GET:
         return Document.objects.filter(pk__in=ticked(request))
     return filters_of(request).apply(Document.objects.all())

@@ -13,13 +13,14 @@ from jobs.management.base import Command as BaseCommand
 from jobs.queries import get_job
 
 LISTS = {"list": "current", "removed": "removed", "held": "held"}
+CHANGES = ("delete", "restore", "confirm", "dismiss")
 
 
 class Command(BaseCommand):
-    help = "Shows, deletes and restores documents, and settles removals that were held."
+    help = "Shows, deletes and restores documents, and confirms or dismisses those that are held."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        verbs = [*LISTS, "show", "versions", "diff", "delete", "restore", "confirm", "dismiss"]
+        verbs = [*LISTS, "show", "versions", "diff", *CHANGES]
         parser.add_argument("verb", choices=verbs)
         parser.add_argument("ids", nargs="*", metavar="ID", help="a document's id or URL")
         filters.add_arguments(parser)
@@ -32,14 +33,16 @@ class Command(BaseCommand):
             raise Refused("Only `documents diff` takes --job")
         if verb in LISTS:
             self.list_documents(LISTS[verb], _select(documents, chosen, LISTS[verb]))
-        elif verb in ("confirm", "dismiss"):
-            if documents or not chosen.definition_id or chosen != Filters(chosen.definition_id):
-                raise Refused(f"`documents {verb}` takes --definition, and nothing else")
-            confirming = verb == "confirm"
-            count = (removals.confirm if confirming else removals.dismiss)(chosen.definition_id)
-            self.report("confirmed" if confirming else "dismissed", count, "held removals")
-        elif verb in ("delete", "restore") and not documents and chosen == Filters():
+        elif verb in CHANGES and not documents and chosen == Filters():
             raise Refused(f"`documents {verb}` needs ids, or --definition, --tag or --since")
+        elif verb == "confirm":
+            done = removals.confirm(_select(documents, chosen, "held"))
+            said = f"Confirmed {done.total():,} held documents"
+            details = "".join(f", {count:,} {what}" for what, count in done.items())
+            self.show({"confirmed": done.total()}, said + details.replace(",", ":", 1))
+        elif verb == "dismiss":
+            count = removals.dismiss(_select(documents, chosen, "held"))
+            self.report("dismissed", count, "held documents, which keep their text")
         elif verb == "delete":
             self.report("deleted", removals.delete(_select(documents, chosen, "current")))
         elif verb == "restore":
@@ -69,6 +72,8 @@ class Command(BaseCommand):
     def show_text(self, document: Document) -> None:
         if document.removed_at:
             self.say(f"Removed on {document.removed_at:%Y-%m-%d}: {document.removal_reason}")
+        elif document.held:
+            self.say(f"Held, and perhaps out of date: {document.removal_reason}")
         self.show(document.as_json(), document.content_markdown)
 
     def show_versions(self, document: Document) -> None:

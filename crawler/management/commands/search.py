@@ -25,7 +25,8 @@ class Command(BaseCommand):
                 self.write_json(hit.as_json())
                 continue
             document = hit.document
-            self.stdout.write(f"{number}. {self.marked(hit.title)}{' (gone)' * document.gone}")
+            marks = " (gone)" * document.gone + " (held: may be out of date)" * document.held
+            self.stdout.write(f"{number}. {self.marked(hit.title)}{marks}")
             self.write(f"   {document.url}  (document {document.pk})")
             self.stdout.write(f"   {self.marked(hit.snippet)}\n\n")
         more = "more than " * found.capped

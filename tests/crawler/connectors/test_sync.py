@@ -195,7 +195,7 @@ def test_losing_more_than_half_is_held_until_it_is_confirmed_or_they_return(serv
 
     service.entries = {n: entries[n] for n in (1, 2)}
     assert counts(service.sync()) == {"unchanged": 2, "held": 5}
-    removals.confirm("test")
+    removals.confirm(removals.held("test"))
     assert set(stored()) == {1, 2}
 
     service.entries = entries

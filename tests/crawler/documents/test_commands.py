@@ -3,10 +3,9 @@ import json
 import pytest
 from django.core.management import call_command
 
-from crawler.documents import removals
 from jobs.errors import Refused
 from jobs.models import Job
-from tests.support.documents import write
+from tests.support.documents import hold, write
 from tests.support.sites import page
 
 pytestmark = pytest.mark.django_db
@@ -106,7 +105,7 @@ def test_a_document_is_found_by_any_spelling_of_its_url(run, url):
 
 @pytest.mark.parametrize(("verb", "left"), [("confirm", 0), ("dismiss", 1)])
 def test_held_removals_are_settled(run, verb, left):
-    removals.apply({write("a", "one").pk: "HTTP 404"}, None, hold=True, keep=False)
+    hold(write("a", "one"))
     assert "HTTP 404" in run("documents", "held").out
     run("documents", verb, "--definition", "docs")
     assert run("documents", "held").out == ""

@@ -6,7 +6,7 @@ from django.db import connection
 from crawler.documents import removals, store
 from crawler.models import Change, Collection, Document
 from crawler.search.results import search
-from tests.support.documents import write
+from tests.support.documents import hold, write
 
 pytestmark = pytest.mark.usefixtures("engine")
 
@@ -18,10 +18,10 @@ def states():
 @pytest.mark.parametrize("keep", [False, True])
 def test_a_later_run_leaves_held_documents_held(keep):
     early, late = write("early", "Text."), write("late", "Text.")
-    assert removals.apply({early.pk: "HTTP 404"}, None, hold=True, keep=keep) == 0
+    assert hold(early) == {"removed": 0, "held": 1}
 
-    both = dict.fromkeys([early.pk, late.pk], "HTTP 404")
-    assert removals.apply(both, None, hold=False, keep=keep) == 1
+    both = dict.fromkeys([early.pk, late.pk], removals.Finding(removals.Evidence.GONE, "HTTP 404"))
+    assert removals.apply(both, 2, keep=keep) == {"removed": 1, "held": 1}
     assert states() == [("early", True, False), *([("late", False, True)] if keep else [])]
 
 
@@ -49,9 +49,9 @@ def test_confirming_follows_each_steps_own_keep_removed():
         Collection.objects.create(definition_id="docs", step=name, keep_removed=name == "keeps")
         document = write(name, "Text.")
         Document.objects.filter(pk=document.pk).update(step=name)
-        removals.apply({document.pk: "HTTP 404"}, None, hold=True, keep=False)
+        hold(document)
 
-    assert removals.confirm("docs") == 2
+    assert removals.confirm(removals.held("docs")) == {"marked gone": 1, "removed": 1}
     assert states() == [("keeps", False, True)]
 
 

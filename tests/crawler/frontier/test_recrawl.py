@@ -197,7 +197,7 @@ def test_removing_over_half_waits_for_confirmation(recrawl, pages):
     job = recrawl()
     assert (len(stored()), job.progress["held"], changes(job)) == (6, 4, [])
 
-    removals.confirm("test")
+    removals.confirm(removals.held("test"))
     assert stored() == {"/", "/e"}
 
 

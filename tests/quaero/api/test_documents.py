@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from crawler.documents import removals
-from tests.support.documents import write
+from tests.support.documents import hold, write
 
 
 def titles(api, query=""):
@@ -63,8 +62,7 @@ def test_every_tag_that_is_given_counts(api, query):
 
 
 def test_held_removals(api):
-    held = {write(name, "text", definition=name).pk: "404" for name in "ab"}
-    removals.apply(held, None, hold=True, keep=False)
+    hold(*(write(name, "text", definition=name) for name in "ab"))
     assert titles(api, "state=held") == ["b", "a"]
     assert api.post("/api/documents/held/confirm?definition_id=").status_code == 400
     assert api.post("/api/documents/held/confirm?definition_id=a").json() == {"confirmed": 1}

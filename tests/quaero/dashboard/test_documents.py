@@ -8,7 +8,7 @@ from lxml import html
 from crawler.documents import removals, store
 from crawler.models import Document
 from quaero.dashboard import markdown
-from tests.support.documents import write
+from tests.support.documents import hold, write
 from tests.support.pages import press, text_of
 from tests.support.sites import page
 
@@ -139,8 +139,8 @@ def test_deleting_and_restoring(admin_client):
 @pytest.mark.parametrize(("verb", "left"), [("confirm", ["hen"]), ("keep", ["fox", "hen"])])
 def test_held_removals_are_settled_a_definition_at_a_time(admin_client, verb, left):
     fox, hen = write("fox", "a"), write("hen", "b", definition="farm")
-    removals.apply({fox.pk: "HTTP 404", hen.pk: "HTTP 404"}, None, hold=True, keep=False)
-    assert "1 removal held" in text_of(admin_client.get("/"), "#attention")
+    hold(fox, hen)
+    assert "1 document held" in text_of(admin_client.get("/"), "#attention")
     assert "HTTP 404" in text_of(admin_client.get("/documents/held"))
 
     press(admin_client, CONTROL, verb)

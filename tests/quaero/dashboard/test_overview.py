@@ -5,13 +5,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from crawler.documents import removals, store
+from crawler.documents import store
 from jobs import lifecycle
 from jobs.models import Job, Message
 from jobs.queue import control
 from jobs.queue.stats import queue_stats
 from quaero.dashboard import chart
-from tests.support.documents import write
+from tests.support.documents import hold, write
 from tests.support.pages import press, text_of
 from tests.support.sites import page
 
@@ -74,7 +74,7 @@ def test_list_pages_make_a_constant_number_of_queries(admin_client, engine, scri
             lifecycle.start(script(f"due{n}", schedule="0 3 1 1 *"))
             store.remove([write(f"removed{n}", "a").pk])
             held = write(f"held{n}", "b", definition=f"due{n}")
-            removals.apply({held.pk: "gone"}, None, hold=True, keep=False)
+            hold(held)
         paths = ["/", "/jobs/", "/definitions/", "/queue/", "/documents/?q=fox"]
         paths += [f"/documents/{tab}" for tab in ("", "removed", "held")]
         paths += [f"/jobs/{job.pk}/{tab}" for tab in ("", "urls", "changes")]
