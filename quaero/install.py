@@ -14,6 +14,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils.crypto import salted_hmac
 
+from jobs.db import postgresql
 from jobs.errors import Refused
 from quaero.config import data_dir
 
@@ -51,6 +52,7 @@ def create_schema() -> None:
             return
         if not settings.QUAERO.secret_key:
             raise Refused("With PostgreSQL, set secret_key (QUAERO_SECRET_KEY) on every machine")
+        postgresql.refuse_shared_sessions(connection)
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [SCHEMA_LOCK])
             _migrate()

@@ -148,15 +148,6 @@ def _database() -> dict[str, Any]:
         }
     else:
         defaults = {"connect_timeout": 10}
-        session = [
-            # A machine that freezes or vanishes must not keep its locks, whether the server is
-            # waiting for its next statement or for it to take a reply.
-            "-c idle_in_transaction_session_timeout=15s",
-            "-c tcp_user_timeout=15s",
-            "-c jit=off",  # Our queries are short, so compiling one costs more than it saves.
-            given.get("options", ""),
-        ]
-        given["options"] = " ".join(session)
     options = defaults | given
     return database | {"OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 

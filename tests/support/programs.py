@@ -6,8 +6,11 @@ import socket
 import subprocess
 import tempfile
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
+
+from tests.support.waiting import wait_until
 
 
 def find(name, *folders):
@@ -53,3 +56,31 @@ class Postgres:
     def remove(self):
         self.stop()
         shutil.rmtree(self.folder)
+
+
+class PgBouncer:
+    """In front of a `Postgres`, with its default settings but for the mode and the pool's size."""
+
+    def __init__(self, server_url, mode="session"):
+        program, port = find("pgbouncer"), free_port()
+        self.url = f"postgresql://quaero@127.0.0.1:{port}"
+        self.folder = Path(tempfile.mkdtemp(prefix="quaero-pgbouncer-"))
+        self.folder.chmod(0o755)
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={urlsplit(server_url).port} user=quaero\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = any\npool_mode = {mode}\ndefault_pool_size = 100\n"
+        )
+        user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        self.process = subprocess.Popen([program, "-q", self.folder / "pgbouncer.ini"], user=user)
+        wait_until(lambda: _is_listening(port))
+
+    def remove(self):
+        self.process.kill()
+        self.process.wait()
+        shutil.rmtree(self.folder)
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
