@@ -1,10 +1,12 @@
 """Small helpers for sharing one database among many processes and machines."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections
@@ -29,6 +31,18 @@ def is_outage(error: Exception) -> bool:
     wrong = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
     over_a_limit = str(getattr(cause, "sqlstate", "")).startswith(("54", "57014"))
     return isinstance(error, OUTAGE) and not wrong and not over_a_limit
+
+
+def is_disk_full(error: Exception) -> bool:
+    full = getattr(error.__cause__, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    return full or getattr(error.__cause__, "sqlstate", None) == "53100"
+
+
+def is_short_of_disk() -> bool:
+    """Whether SQLite has no room to grow. Small writes may still work, inside its log."""
+    if connection.vendor != "sqlite":
+        return False
+    return shutil.disk_usage(Path(connection.settings_dict["NAME"]).parent).free < 1_000_000
 
 
 def may_be_retried(error: Exception) -> bool:

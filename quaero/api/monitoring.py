@@ -11,7 +11,8 @@ from ninja.errors import AuthenticationError
 
 from crawler.documents import queries as documents
 from crawler.documents import removals
-from jobs import attention, queries
+from jobs import attention, db, queries
+from jobs.models import State
 from jobs.queue import presence
 from jobs.queue.stats import queue_stats
 from quaero.api import errors
@@ -22,11 +23,23 @@ from quaero.api.access import TokenOrSession
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    try:
-        status = "ok" if presence.live() else "no workers"
-    except DatabaseError:
-        status = "no database"
+    status = _health()
     return JsonResponse({"status": status}, status=200 if status == "ok" else 503)
+
+
+def _health() -> str:
+    if db.is_short_of_disk():
+        return "disk full"
+    try:
+        if presence.live():
+            return "ok"
+    except DatabaseError:
+        return "no database"
+    try:  # Workers that cannot write fall silent too.
+        State(name="health_check", value=db.now().isoformat()).save()
+    except DatabaseError as error:
+        return "disk full" if db.is_disk_full(error) else "database not writable"
+    return "no workers"
 
 
 @login_not_required

@@ -1,3 +1,7 @@
+import shutil
+from types import SimpleNamespace
+
+import psycopg
 from django.db import OperationalError, connection
 
 from jobs import db
@@ -38,3 +42,21 @@ def test_metrics(api, engine):
     assert samples['quaero_documents{definition="docs"}'] == "1"
     assert samples['quaero_definition_needs_attention{definition="test"}'] == "1"
     assert samples["quaero_workers"] == "0"
+
+
+def test_health_says_that_the_disk_is_full(client, engine, monkeypatch):
+    if connection.vendor == "sqlite":
+        with monkeypatch.context() as patch:
+            patch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
+            assert health(client) == (503, {"status": "disk full"})
+
+    def refuse_writes(execute, sql, *rest):
+        if sql.startswith("SELECT"):
+            return execute(sql, *rest)
+        raise OperationalError from cause
+
+    with connection.execute_wrapper(refuse_writes):
+        cause = psycopg.errors.DiskFull()
+        assert health(client) == (503, {"status": "disk full"})
+        cause = psycopg.errors.ReadOnlySqlTransaction()
+        assert health(client) == (503, {"status": "database not writable"})
