@@ -9,6 +9,7 @@ from typing import Any
 import redis
 from django.conf import settings
 from django.db import connection
+from redis.connection import parse_url
 
 from jobs import db
 from jobs.errors import Refused
@@ -30,7 +31,12 @@ Entry = tuple[bytes | None, dict[bytes, bytes] | None]
 
 
 def connect() -> Any:
-    return redis.Redis.from_url(settings.QUAERO.redis_url, socket_connect_timeout=5)
+    options = {"socket_connect_timeout": 5} | parse_url(settings.QUAERO.redis_url)
+    # The URL may be shared with other programs, but must not change the shape of our replies.
+    options |= {"decode_responses": False, "legacy_responses": True}
+    if options.get("protocol") == 3:
+        del options["protocol"]  # The default is RESP3 too, but with the older shapes.
+    return redis.Redis.from_pool(redis.ConnectionPool(**options))
 
 
 def run() -> None:

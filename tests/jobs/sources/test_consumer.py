@@ -124,3 +124,14 @@ def test_the_lifecycle_survives_repeats_shuffling_a_kill_and_a_redis_restart(ins
     stream.start()
     stream.send(created())
     wait_until(lambda: processed() == len(bodies) / 2 + 1)
+
+
+@pytest.mark.parametrize(
+    "options", ["protocol=3", "protocol=2&decode_responses=True", "legacy_responses=False"]
+)
+def test_options_in_the_url_change_nothing(stream, reader, configure, options):
+    configure(redis_url=f"{stream.url}?{options}")
+    stream.send(created(), b"\xff")
+    for _ in range(2):
+        Consumer().poll()
+    assert (Source.objects.count(), stream.pending()) == (1, 0)
