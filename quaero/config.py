@@ -65,6 +65,7 @@ class Config(BaseSettings):
     definitions_dir: Path = Path("job_definitions")
     private_networks: CommaList = []
     apps: CommaList = []
+    contact: str = ""
     proxy: str = Field("", repr=False)
     no_proxy: str = ""
     ca_bundle: str = _also("QUAERO_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")
@@ -87,6 +88,13 @@ class Config(BaseSettings):
         if url and not (_is_http_url(url) and URL(url).pathname == "/"):
             raise ValueError('write it like "https://example.com:9000", with no path')
         return URL(url).origin if url else ""
+
+    @field_validator("contact")
+    @classmethod
+    def _fits_a_header(cls, contact: str) -> str:
+        if not (contact.isascii() and contact.isprintable()) or set(contact) & set("()"):
+            raise ValueError("give a URL or an email address, in ASCII and with no brackets")
+        return contact.strip()
 
     @field_validator("proxy")
     @classmethod

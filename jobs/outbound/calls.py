@@ -5,8 +5,12 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _local = threading.local()
 _active: set["Call"] = set()
@@ -47,6 +51,26 @@ class Call:
         if self.sock:
             self.sock.close()
         self.sock = socket.socket(fileno=os.dup(sock.fileno()))
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - time.monotonic(), 0.001)
+
+    def wait_for(self, function: Callable[[], T]) -> T:
+        """For what has no socket to shut, such as a DNS lookup: its thread is left behind."""
+        outcome: Future[T] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(function())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        while not wait([outcome], 0.1).done:
+            if self.cut:
+                raise TimeoutError
+        return outcome.result()
 
 
 def current() -> Call:

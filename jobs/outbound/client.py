@@ -1,4 +1,4 @@
-"""The door to the network for everything but the crawl's own pipeline."""
+"""The HTTP client for everything but a crawl's pages."""
 
 import json as json_module
 import time
@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from django.conf import settings
 
 from jobs.outbound import throttle, transport
-from jobs.outbound.errors import Interrupted, RequestFailed
+from jobs.outbound.errors import Interrupted, RateLimited, RequestFailed
 from jobs.outbound.throttle import Limits
 from jobs.outbound.transport import Request, Response
 from jobs.outbound.urls import address_of, clean_url, host_of
@@ -60,6 +60,8 @@ class Client:
         self.trusted_origins = set(trusted_origins)
         self.limits = limits or Limits()
         self.owner = owner or _Process()
+        # A host that wants a longer rest than this is not waited for.
+        self.longest_wait = LONGEST_WAIT
 
     def request(
         self,
@@ -92,11 +94,11 @@ class Client:
         for attempt in range(retries):
             try:
                 response = self.send(request)
-                too_long = (response.retry_after or 0) > LONGEST_WAIT
+                too_long = (response.retry_after or 0) > self.longest_wait
                 if response.status not in RETRY_STATUSES or too_long:
                     return response
             except RequestFailed as error:
-                if not error.retryable:
+                if not error.retryable or isinstance(error, RateLimited):
                     raise
             self._sleep(backoff * 2**attempt)
         return self.send(request)
@@ -125,9 +127,9 @@ class Client:
             grant = throttle.acquire(
                 host, self.owner.token, self.limits, 1, stand_in_line=True, duration=duration
             )
-            if grant.wait > LONGEST_WAIT:
+            if grant.wait > self.longest_wait:
                 message = f"{host} asked to be left alone for another {grant.wait:.0f} s"
-                raise RequestFailed("rate_limited", message, retryable=True)
+                raise RateLimited(message, grant.wait)
             self._sleep(grant.wait if grant.slots else 0.1)
             if grant.slots:
                 return grant

@@ -1,6 +1,7 @@
 """A requests adapter whose connections obey the address guard and the deadline."""
 
 import socket
+from functools import partial
 from http.client import HTTPResponse
 from typing import Any
 
@@ -15,6 +16,7 @@ from jobs.outbound.errors import RequestFailed
 from jobs.outbound.urls import origin_of
 
 MOST_POOLS = 256
+CONNECT_TIMEOUT = 10
 
 
 def vetted_addresses(
@@ -33,6 +35,11 @@ def vetted_addresses(
     return [address for address, refused in zip(addresses, refusals, strict=True) if not refused]
 
 
+def _unguarded() -> RequestFailed:
+    message = "The address guard does not work with this urllib3; install the pinned version"
+    return RequestFailed("bad_request", message)
+
+
 class FinalResponse(HTTPResponse):
     def _read_status(self) -> tuple[str, int, str]:
         """http.client skips only status 100, and would take 103 Early Hints for the answer."""
@@ -42,23 +49,36 @@ class FinalResponse(HTTPResponse):
 
 class GuardedConnection(HTTPConnection):
     response_class = FinalResponse
+    _vetted = False
+
+    def connect(self) -> None:
+        """`_new_conn` is private to urllib3. If that stops calling it, nothing may be sent."""
+        self._vetted = False
+        super().connect()
+        if not self._vetted:
+            self.close()
+            raise _unguarded()
 
     def _new_conn(self) -> socket.socket:
         """Resolves once and dials what it vetted, so that the name cannot change in between."""
-        trusted = calls.current().trusted or self.proxy is not None
-        *others, last = vetted_addresses(self.host, self.port, trusted=trusted)
+        call = calls.current()
+        trusted = call.trusted or self.proxy is not None
+        lookup = partial(vetted_addresses, self.host, self.port, trusted=trusted)
+        *others, last = call.wait_for(lookup)
+        self._vetted = True
         for address in others:
             try:
                 return self._dial(address)
             except OSError:
-                if calls.current().cut:
+                if call.cut:
                     raise
         return self._dial(last)
 
     def _dial(self, address: str) -> socket.socket:
-        options = self.socket_options
-        sock = create_connection((address, self.port), self.timeout, socket_options=options)
-        calls.current().watch(sock)
+        call, options = calls.current(), self.socket_options
+        timeout = min(CONNECT_TIMEOUT, call.seconds_left)
+        sock = create_connection((address, self.port), timeout, socket_options=options)
+        call.watch(sock)
         return sock
 
     def putrequest(self, method: str, url: str, *args: Any, **kwargs: Any) -> None:
@@ -104,6 +124,8 @@ class GuardedAdapter(HTTPAdapter):
             if len(self._pools) >= MOST_POOLS:
                 self._pools.clear()
             pool = super().get_connection_with_tls_context(request, verify, proxies, cert)
+            if not isinstance(pool, GuardedPool | GuardedTlsPool):
+                raise _unguarded()
             self._pools[key] = pool
         return pool
 

@@ -7,5 +7,13 @@ class RequestFailed(Exception):
         self.retryable = retryable
 
 
+class RateLimited(RequestFailed):
+    """The service wants a rest. `wait` is its length in seconds, or 0 if the service gave none."""
+
+    def __init__(self, message: str, wait: float = 0) -> None:
+        super().__init__("rate_limited", message, retryable=True)
+        self.wait = min(wait, 24 * 3600)
+
+
 class Interrupted(Exception):
     """The caller was told to stop while it waited. The request is neither done nor failed."""

@@ -1,19 +1,16 @@
 """One HTTP exchange, bounded in time and size. It follows no redirect and keeps no cookie.
 
-Callers first get the host's leave from `throttle`; `client.Client` does both.
+Callers first lease the host from `throttle`; `client.Client` does both.
 """
 
-import gzip
-import io
 import json
 import os
 import time
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from http.client import HTTPException
 from typing import Any
 from urllib.request import getproxies
@@ -24,14 +21,13 @@ from django.conf import settings
 from requests.structures import CaseInsensitiveDict
 from requests.utils import select_proxy, should_bypass_proxies
 
-from jobs.outbound.calls import Call
-from jobs.outbound.connections import GuardedAdapter, vetted_addresses
+from jobs.outbound import calls, compression
+from jobs.outbound.connections import CONNECT_TIMEOUT, GuardedAdapter, vetted_addresses
 from jobs.outbound.errors import Interrupted, RequestFailed
 from jobs.outbound.urls import host_of, origin_of
 
-USER_AGENT = "Quaero/0.1 (self-hosted crawler)"
-CONNECT_TIMEOUT = 10
 MAX_SIZE = 20_000_000
+gunzip = compression.gunzip
 _WORTH_DRAINING = 32_000  # Reading a short unwanted body is cheaper than reconnecting.
 _NETWORK_ERRORS = (OSError, HTTPException, urllib3.exceptions.HTTPError, ValueError)
 
@@ -95,7 +91,7 @@ def send(
     """Raises `RequestFailed`, or `Interrupted` once `stopping` turns true."""
     target = request.url[len(origin_of(request.url)) :]
     deadline = time.monotonic() + request.timeout
-    with Call(target, request.trusted, deadline, stopping, on_sent) as call:
+    with calls.Call(target, request.trusted, deadline, stopping, on_sent) as call:
         try:
             response = _exchange(request)
         except _NETWORK_ERRORS as error:
@@ -107,18 +103,9 @@ def send(
     return response
 
 
-def gunzip(data: bytes, limit: int) -> bytes:
-    """Inflates at most one byte more than `limit`."""
-    file, body = gzip.GzipFile(fileobj=io.BytesIO(data)), bytearray()
-    try:
-        while chunk := file.read1(min(limit + 1 - len(body), 1 << 20)):
-            body += chunk
-    except (OSError, EOFError, zlib.error) as error:
-        # Like browsers, ignore stray bytes after a stream that is whole.
-        if not (body and str(error).startswith("Not a gzipped file")):
-            message = "The compressed body is broken"
-            raise RequestFailed("bad_reply", message, retryable=True) from None
-    return bytes(body)
+def user_agent() -> str:
+    contact = settings.QUAERO.contact
+    return f"Quaero/0.1 (self-hosted crawler{f'; {contact}' if contact else ''})"
 
 
 @cache
@@ -137,16 +124,22 @@ def _proxies(origin: str) -> dict[str, str]:
     if not proxy or should_bypass_proxies(origin, no_proxy=config.no_proxy or None):
         return {}
     try:
-        urllib3.util.parse_url(proxy)
+        scheme = urllib3.util.parse_url(proxy).scheme
     except ValueError:  # Its text may quote a password.
         raise RequestFailed("bad_request", "The environment's proxy is not a valid URL") from None
+    if "://" in proxy and scheme not in ("http", "https"):
+        raise RequestFailed(
+            "bad_request",
+            f"The environment names a {scheme} proxy, but only http and https proxies work. "
+            "Unset ALL_PROXY, HTTPS_PROXY or HTTP_PROXY, or give the proxy setting",
+        )
     return {"all": proxy}
 
 
 def _exchange(request: Request) -> Response:
     prepared = requests.PreparedRequest()
     prepared.method, prepared.url, prepared.body = request.method, request.url, request.body
-    defaults = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip"}
+    defaults = {"User-Agent": user_agent(), "Accept": "*/*", "Accept-Encoding": "gzip"}
     prepared.headers = CaseInsensitiveDict(defaults | request.headers)
     if request.body is not None:
         prepared.headers["Content-Length"] = str(len(request.body))
@@ -173,7 +166,8 @@ def _vet_behind_proxy(request: Request) -> None:
     """The proxy dials for us, so all we can check is what the name means here."""
     try:
         host = urllib3.util.parse_url(request.url).host or ""
-        vetted_addresses(host, None, trusted=request.trusted, every=True)
+        lookup = partial(vetted_addresses, host, None, trusted=request.trusted, every=True)
+        calls.current().wait_for(lookup)
     except RequestFailed as error:
         if error.code != "dns" or not request.trusted:
             raise
@@ -182,20 +176,19 @@ def _vet_behind_proxy(request: Request) -> None:
 def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes:
     limit = request.max_size
     too_large = RequestFailed("too_large", f"The body is over the limit of {limit:,} bytes")
-    # urllib3 accepts a gzip stream that stops short, which would store half a page.
-    zipped = raw.headers.get("Content-Encoding", "").lower() in ("gzip", "x-gzip")
-    most = limit + limit // 100 + 1000 if zipped else limit  # Compressing can add a little.
+    encodings = compression.encodings(raw.headers.get("Content-Encoding", ""))
+    most = limit + limit // 100 + 1000 if encodings else limit  # Compressing can add a little.
     if (raw.length_remaining or 0) > most and not request.truncate:
         raise too_large
     chunks, size = [], 0
-    for chunk in raw.stream(1 << 20, decode_content=not zipped):
+    for chunk in raw.stream(1 << 20, decode_content=False):
         chunks.append(chunk)
         size += len(chunk)
         if size > most:
             break
     body = b"".join(chunks)
-    if zipped and body and (size <= most or request.truncate):
-        body = gunzip(body, limit)
+    if body and (size <= most or request.truncate):
+        body = compression.decode(body, encodings, limit)
     if len(body) > limit and not request.truncate:
         raise too_large
     return body[:limit]

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from jobs.outbound.guard import refusal
@@ -71,3 +73,14 @@ def test_a_name_that_does_not_resolve_is_worth_a_retry(names):
     error = failure("http://nowhere.test/")
 
     assert (error.code, error.retryable) == ("dns", True)
+
+
+def test_nothing_is_sent_if_urllib3_stops_calling_the_guard(site, monkeypatch):
+    def connect(self):
+        self.sock = socket.create_connection((self.host, self.port))
+
+    monkeypatch.setattr("urllib3.connection.HTTPConnection.connect", connect)
+    server = site({"/": "private"})
+
+    assert "address guard" in str(failure(f"{server.url}/", trusted=False))
+    assert not server.requests

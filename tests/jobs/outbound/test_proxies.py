@@ -119,3 +119,18 @@ def test_a_mistyped_proxy_variable_is_blamed_and_not_shown(target, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", "http://me:pw@127.0.0.1:99999")
 
     assert str(failure(f"{target.url}/")) == "The environment's proxy is not a valid URL"
+
+
+def test_a_socks_proxy_is_named_as_the_cause(target, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks5://me:password@127.0.0.1:9")
+    message = str(failure(f"{target.url}/"))
+
+    assert ("socks5 proxy" in message, "password" in message) == (True, False)
+
+
+@pytest.mark.parametrize("proxied", [False, True])
+def test_the_deadline_covers_the_name_lookup(names, proxy, configure, proxied):
+    configure(proxy=proxy.url if proxied else "")
+    names["slow.test"] = lambda: proxy.closed.wait() and ["127.0.0.1"]
+
+    assert failure("http://slow.test:9/", timeout=0.05).code == "timeout"

@@ -208,3 +208,42 @@ def test_retry_after(value, seconds):
 
     with time_machine.travel(datetime(2026, 1, 2, 3, 4, tzinfo=UTC), tick=False):
         assert response.retry_after == seconds
+
+
+@pytest.mark.parametrize(
+    ("encoding", "body", "outcome"),
+    [
+        ("deflate", zlib.compress(b"text"), b"text"),
+        ("deflate", zlib.compress(b"text", wbits=-15), b"text"),
+        ("identity, GZIP", gzip.compress(b"text"), b"text"),
+        ("deflate, gzip", gzip.compress(zlib.compress(b"text")), b"text"),
+        ("UTF-8", b"text", b"text"),
+        ("deflate", zlib.compress(b"text")[:-5], "bad_reply"),
+        ("br", b"\x8b\x01\x80text\x03", "unreadable"),
+        ("gzip, zstd", b"(\xb5/\xfd", "unreadable"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_encoding_that_was_not_asked_for_is_decoded_or_fails(site, encoding, body, outcome):
+    url = f"{site({'/': Reply(body, headers={'Content-Encoding': encoding})}).url}/"
+
+    assert (get(url).body if outcome == b"text" else failure(url).code) == outcome
+
+
+def test_a_robots_txt_that_cannot_be_decoded_bars_the_site(site, engine):
+    robots = Reply(
+        b"\x8b\x0c\x80User-agent: *\nDisallow: /\n\x03", headers={"Content-Encoding": "br"}
+    )
+    server = site({"/robots.txt": robots, "/": "<p>Forbidden</p>"})
+    job = engine.crawl(server.url)
+
+    assert (job.status, server.paths) == ("failed", [])
+    assert "encoded as 'br'" in job.error
+
+
+def test_the_user_agent_carries_the_contact(site, configure):
+    configure(contact="ops@example.com")
+    server = site({"/": "hello"})
+    get(f"{server.url}/")
+
+    assert server.requests[0].headers["User-Agent"].endswith("crawler; ops@example.com)")
