@@ -8,9 +8,9 @@ class CrawlerConfig(AppConfig):
 
     def ready(self) -> None:
         register_action("crawl", "crawler.action.CrawlAction")
-        register_action("jira", "crawler.connectors.jira.JiraAction")
-        register_action("confluence", "crawler.connectors.confluence.ConfluenceAction")
-        register_action("summarize", "crawler.enrich.actions.Summarize")
+        register_action("jira", "crawler.connectors.jira.JiraAction", slow=True)
+        register_action("confluence", "crawler.connectors.confluence.ConfluenceAction", slow=True)
+        register_action("summarize", "crawler.enrich.actions.Summarize", slow=True)
         register_action("scan", "crawler.enrich.actions.Scan")
         register_action("extract_keywords", "crawler.enrich.actions.ExtractKeywords")
         register_action("cleanup", "crawler.maintenance.cleanup.Cleanup")

@@ -13,13 +13,19 @@ class Chore(NamedTuple):
 
 
 actions: dict[str, str] = {}
+slow_actions: set[str] = set()
 chores: list[Chore] = []
 services: dict[str, str] = {}
 
 
-def register_action(name: str, path: str) -> None:
-    """`path` names a subclass of `jobs.actions.Action`."""
+def register_action(name: str, path: str, *, slow: bool = False) -> None:
+    """`path` names a subclass of `jobs.actions.Action`.
+
+    A `slow` one may wait minutes for an outside service, so its steps never get every worker.
+    """
     actions[name] = path
+    if slow:
+        slow_actions.add(name)
 
 
 def register_chore(path: str, every: float, *, starts_jobs: bool = False) -> None:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Max
 
 from jobs import db, lifecycle
 from jobs.errors import NotFound, Refused
@@ -33,6 +34,16 @@ def _take_slot(definition: JobDefinition, now: datetime) -> None:
     definition.next_run_at = cron.next_slot(schedule, zone, now) if schedule else None
     definition.save(update_fields=["next_run_at"])
     _start(definition, "schedule")
+
+
+def bring_forward() -> None:
+    """A next run that was planned while the clock was ahead moves back to the next slot."""
+    planned = JobDefinition.objects.exclude(schedule="").filter(next_run_at__gt=db.now())
+    groups = planned.order_by().values_list("schedule", "spec__timezone")
+    for schedule, zone, latest in groups.annotate(Max("next_run_at")):
+        if latest > (slot := cron.next_slot(schedule, zone, db.now())):
+            alike = planned.filter(schedule=schedule, spec__timezone=zone)
+            alike.filter(next_run_at__gt=slot).update(next_run_at=slot)
 
 
 def start_automatic() -> None:

@@ -8,6 +8,7 @@ class Host(models.Model):
     last_request_at = models.DateTimeField(null=True)
     last_delay = models.FloatField(default=0)
     blocked_until = models.DateTimeField(null=True)
+    blocked_for = models.FloatField(default=600)  # The whole rest, in seconds.
 
     def __str__(self) -> str:
         return self.name

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.db import models
 from django_q.models import OrmQ
 
@@ -12,6 +14,8 @@ class Message(OrmQ):
     job = models.OneToOneField(Job, models.CASCADE, null=True, related_name="message")
     priority = models.IntegerField(default=50)
     ready_at = models.DateTimeField()
+    # How far ahead `ready_at` was set. It is never further, unless the clock was wrong then.
+    delay = models.DurationField(default=timedelta(days=1))
     # A long task that serves many jobs. It is never dead-lettered.
     shared = models.BooleanField(default=False)
     deliveries = models.IntegerField(default=0)

@@ -72,6 +72,7 @@ def acquire(
     Host.objects.bulk_create([Host(name=name)], ignore_conflicts=True)
     host = Host.objects.select_for_update().get(name=name)
     now = db.now()
+    _shorten_waits(host, now)
     leases = list(host.leases.order_by("pk"))
     if any(lease.expires_at <= now for lease in leases):
         host.leases.filter(expires_at__lte=now).delete()
@@ -96,6 +97,18 @@ def _wait(host: Host, delay: float, now: datetime) -> float:
     if host.blocked_until:
         waits.append((host.blocked_until - now).total_seconds())
     return max(waits)
+
+
+def _shorten_waits(host: Host, now: datetime) -> None:
+    """Corrects times that were stored while the clock was ahead."""
+    row = Host.objects.filter(name=host.name)
+    if host.last_request_at and host.last_request_at > now:
+        row.filter(last_request_at=host.last_request_at).update(last_request_at=now)
+        host.last_request_at = now
+    latest = now + timedelta(seconds=host.blocked_for)
+    if host.blocked_until and host.blocked_until > latest:
+        row.filter(blocked_until=host.blocked_until).update(blocked_until=latest)
+        host.blocked_until = latest
 
 
 def renew(token: str) -> None:
@@ -125,13 +138,16 @@ def release_all(token: str) -> None:
 
 def block(name: str, seconds: float) -> None:
     """Keeps everyone away from a host that asked for a rest."""
-    until = db.now() + timedelta(seconds=min(seconds, LONGEST_BLOCK))
+    seconds = min(seconds, LONGEST_BLOCK)
+    until = db.now() + timedelta(seconds=seconds)
     sooner = Q(blocked_until=None) | Q(blocked_until__lt=until)
-    Host.objects.filter(sooner, name=name).update(blocked_until=until)
+    Host.objects.filter(sooner, name=name).update(blocked_until=until, blocked_for=seconds)
 
 
 def blocked(hosts: Iterable[str]) -> dict[str, float]:
     """Seconds left, for those of the hosts that are resting."""
     now = db.now()
-    resting = Host.objects.filter(name__in=list(hosts), blocked_until__gt=now)
+    resting = list(Host.objects.filter(name__in=list(hosts), blocked_until__gt=now))
+    for host in resting:
+        _shorten_waits(host, now)
     return {host.name: _wait(host, 0, now) for host in resting}

@@ -17,15 +17,15 @@ class Broker(ORM):  # type: ignore[misc]
 
     def __init__(self, list_key: str | None = None, delay: float = 0, **fields: Any) -> None:
         super().__init__(list_key)
-        self.delay = delay
+        self.delay = timedelta(seconds=delay)
         self.fields = fields
 
     def enqueue(self, task: str) -> None:
-        ready_at = db.now() + timedelta(seconds=self.delay)
+        timing = {"ready_at": db.now() + self.delay, "delay": self.delay}
         fields = self.fields | {"label": self.fields.get("label") or uuid.uuid4().hex}
         # Losing a race to add the same label is as good as winning it.
         with suppress(IntegrityError), transaction.atomic():
-            Message.objects.create(key=self.list_key, payload=task, ready_at=ready_at, **fields)
+            Message.objects.create(key=self.list_key, payload=task, **timing, **fields)
 
     def acknowledge(self, task_id: object) -> None:
         """The worker has done so already, on condition of its token."""

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from jobs import db
+from jobs import db, registry
 from jobs.models import Cluster, Job, Message
 from jobs.processes import wakeup
 from jobs.queue import presence
@@ -60,8 +60,8 @@ def enqueue_shared(function: str) -> None:
 
 
 def revive(message: Message) -> None:
-    fresh = {"dead": False, "deliveries": 0, "error": "", "ready_at": db.now()}
-    Message.objects.filter(pk=message.pk).update(**fresh)
+    fresh = {"dead": False, "deliveries": 0, "error": "", "delay": timedelta(0)}
+    Message.objects.filter(pk=message.pk).update(ready_at=db.now(), **fresh)
 
 
 def ready() -> QuerySet[Message]:
@@ -70,10 +70,7 @@ def ready() -> QuerySet[Message]:
 
 def claim(cluster: Cluster) -> Message | None:
     """Leases the most urgent message that this cluster may run."""
-    candidates = ready().order_by("-priority", "ready_at")
-    if ours().filter(cluster=cluster.pk, shared=True).count() >= cluster.shared_tasks:
-        candidates = candidates.filter(shared=False)
-    for message in candidates[:5]:
+    for message in _within_quotas(ready(), cluster).order_by("-priority", "ready_at")[:5]:
         message.token = uuid.uuid4().hex
         message.deliveries += 1
         taken = Message.objects.filter(pk=message.pk, token=None, dead=False).update(
@@ -87,13 +84,28 @@ def claim(cluster: Cluster) -> Message | None:
     return None
 
 
+def _within_quotas(candidates: QuerySet[Message], cluster: Cluster) -> QuerySet[Message]:
+    """Shared tasks and slow steps each leave a worker for the other, and one for quick work."""
+    running = list(ours().filter(cluster=cluster.pk).values_list("shared", "job__action"))
+    shared = sum(is_shared for is_shared, _ in running)
+    slow = sum(action in registry.slow_actions for _, action in running)
+    full = shared + slow >= max(cluster.workers - 1, 2)
+    if full or shared >= cluster.shared_tasks:
+        candidates = candidates.filter(shared=False)
+    if full or slow >= max(cluster.workers - 2, 1):
+        candidates = candidates.exclude(job__action__in=registry.slow_actions)
+    return candidates
+
+
 def lease_time() -> timedelta:
     return min(presence.SILENCE, settings.QUAERO.queue.visibility_timeout)
 
 
 def put_back(message: Message, delay: float = 0, **fields: Any) -> None:
     """Ends a delivery and leaves the message for the next."""
-    ready_at = db.now() + timedelta(seconds=delay)
+    wait = timedelta(seconds=delay)
     free = {"token": None, "cluster": "", "lease_until": None, "again": False}
-    Message.objects.filter(pk=message.pk).update(ready_at=ready_at, **free, **fields)
+    Message.objects.filter(pk=message.pk).update(
+        ready_at=db.now() + wait, delay=wait, **free, **fields
+    )
     transaction.on_commit(wakeup.work_ready.send)

@@ -22,8 +22,8 @@ def cores() -> int:
 
 
 def shared_tasks() -> int:
-    """One for each core, but leaving a worker for the steps."""
-    return max(1, min(cores(), settings.QUAERO.queue.concurrency - 1))
+    """One for each core, but leaving a worker for slow steps and one for the rest."""
+    return max(1, min(cores(), settings.QUAERO.queue.concurrency - 2))
 
 
 def new_cluster() -> Cluster:
@@ -38,7 +38,7 @@ def new_cluster() -> Cluster:
 
 def announce(cluster: Cluster) -> None:
     now = db.now()
-    if not cluster.seen_at or now - cluster.seen_at >= ANNOUNCE_EVERY:
+    if not cluster.seen_at or abs(now - cluster.seen_at) >= ANNOUNCE_EVERY:
         cluster.seen_at = now
         cluster.save()
 

@@ -47,10 +47,13 @@ def release_cluster(cluster: Cluster) -> None:
 
 
 def release_dead_clusters() -> None:
-    long_ago = db.now() - presence.SILENCE * 20
-    for cluster in Cluster.objects.all():
-        if cluster.seen_at < long_ago or presence.has_died_here(cluster):
-            release_cluster(cluster)
+    for cluster in filter(presence.has_died_here, Cluster.objects.all()):
+        release_cluster(cluster)
+
+
+def release_silent_clusters() -> None:
+    for cluster in Cluster.objects.filter(seen_at__lt=db.now() - presence.SILENCE * 20):
+        release_cluster(cluster)
 
 
 def release_lapsed() -> None:

@@ -1,13 +1,15 @@
 """A source's runs: pausing, resuming and forcing them, and learning how they ended."""
 
 from copy import copy
+from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 
-from jobs import lifecycle
+from jobs import db, lifecycle
 from jobs.errors import Conflict
 from jobs.models import Job, Source, Status
-from jobs.sources import definition, timing
+from jobs.sources import definition, schedule, timing
 
 
 @transaction.atomic
@@ -46,6 +48,17 @@ def job_ended(job: Job) -> None:
         source = definition.lock(source.pk)
         if source.definition_id:
             timing.record_run(source, job)
+
+
+def bring_forward() -> None:
+    """Plans again the sources whose times were stored while the clock was ahead."""
+    now = db.now()
+    too_late = now + timedelta(minutes=schedule.LONGEST_INTERVAL + 1)
+    wrong = Q(last_run_ended_at__gt=now + timedelta(minutes=1))
+    wrong |= Q(schedule="", definition__next_run_at__gt=too_late)
+    for source_id in Source.objects.filter(wrong).values_list("pk", flat=True)[:100]:
+        with transaction.atomic():
+            timing.plan_from_now(definition.lock(source_id))
 
 
 def _lock_enabled(source: Source) -> Source:

@@ -64,6 +64,12 @@ def set_next_run(source: Source, moment: datetime | None) -> None:
     JobDefinition.objects.filter(pk=source.definition_id or "").update(next_run_at=moment)
 
 
+def plan_from_now(source: Source) -> None:
+    source.last_run_ended_at = source.last_run_ended_at and min(source.last_run_ended_at, db.now())
+    planned = source.definition.next_run_at if source.definition else None
+    set_next_run(source, planned and min(planned, _regular_run(source)))
+
+
 def _plan(source: Source) -> None:
     set_next_run(source, _regular_run(source))
 

@@ -14,6 +14,7 @@ def register() -> None:
     signals.job_finished.connect(_job_ended)
     signals.slot_skipped.connect(_job_ended)
     register_chore("jobs.sources.handler.prune_processed", every=600)
+    register_chore("jobs.sources.runs.bring_forward", every=5)
     if settings.QUAERO.redis_events_enabled:
         register_service("event consumer", "jobs.sources.consumer.run")
     if settings.QUAERO.source_manager_url:

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from jobs import db
 from jobs.db import batches
@@ -53,7 +53,10 @@ def retry(webhook: Webhook) -> int:
 
 
 def due() -> QuerySet[Notice]:
-    return Notice.objects.filter(next_attempt_at__lte=db.now(), webhook__enabled=True)
+    now = db.now()
+    # No retry waits two days, so a later time was set while the clock was ahead.
+    ready = Q(next_attempt_at__lte=now) | Q(next_attempt_at__gt=now + timedelta(days=2))
+    return Notice.objects.filter(ready, webhook__enabled=True)
 
 
 def wake(name: str) -> None:

@@ -7,7 +7,7 @@ from django_q.tasks import async_task
 from jobs import db, lifecycle, steps
 from jobs.execution import Context
 from jobs.models import Message
-from jobs.queue import dead_letters, messages, recovery
+from jobs.queue import dead_letters, messages, presence, recovery
 from jobs.queue.delivery import Delivery, Lapsed
 from jobs.queue.stats import queue_stats
 
@@ -88,3 +88,21 @@ def test_a_statement_that_can_never_work_is_no_outage(engine):
     engine.deliver_one()
 
     assert Message.objects.get().deliveries == 1
+
+
+@pytest.mark.parametrize("first", ["slow steps", "shared tasks"])
+def test_long_work_leaves_a_worker_for_each_other_kind(engine, monkeypatch, first):
+    monkeypatch.setattr(presence, "cores", lambda: 16)
+    cluster = presence.new_cluster()
+
+    def running_after(kind):
+        if kind == "shared tasks":
+            messages.enqueue_shared(APPEND)
+        for number in range(5 if kind == "slow steps" else 0):
+            lifecycle.start(engine.define({"id": f"s{number}", "steps": [{"action": "summarize"}]}))
+        return len(list(iter(lambda: messages.claim(cluster), None)))
+
+    [second] = {"slow steps", "shared tasks"} - {first}
+    assert (running_after(first), running_after(second)) == (3, 1)
+    job = lifecycle.start(engine.define(STEPS))
+    assert messages.claim(cluster).job.parent == job
