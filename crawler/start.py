@@ -67,7 +67,7 @@ def propose(urls: list[str], options: dict[str, Any], origin: str, *, trusted: b
         keys["start_urls"] = urls
     if not keys.get("name"):
         keys.pop("name", None)
-    parsed = store.parse_for(existing, with_keys(existing.toml, "crawl", keys))
+    parsed = store.parse_for(existing, with_keys(existing.toml, keys, "crawl"))
     after = keys_of(parsed.definition.as_json())
     changes = tuple(
         f"{key} from {_shown(before.get(key))} to {_shown(after.get(key))}"

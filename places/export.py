@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
@@ -51,8 +52,16 @@ def _csv(places: list[Place]) -> str:
             "types": "; ".join(place.get("types", [])),
             "opening_hours": "; ".join(hours),
         }
-        writer.writerow(spreadsheet_cell(row.get(column, "")) for column in COLUMNS)
+        writer.writerow(_cell(column, row.get(column, "")) for column in COLUMNS)
     return output.getvalue()
+
+
+def _cell(column: str, value: object) -> object:
+    """A phone number starts like a formula, but digits alone can run nothing."""
+    if "phone" in column and isinstance(value, str) and re.fullmatch(r"\+[\d ().;+/-]+", value):
+        # Without a space, a spreadsheet would take its hyphens for subtractions.
+        return value if " " in value else value.replace("-", " ")
+    return spreadsheet_cell(value)
 
 
 def _geojson(places: list[Place]) -> str:

@@ -15,6 +15,7 @@ from jobs.verbs import VERBS, Verb
 
 T = TypeVar("T")
 BULK_SECONDS = 15
+REFUSALS_SHOWN = 10
 
 
 def choose(options: dict[str, T], name: str | None) -> T:
@@ -52,7 +53,8 @@ def apply_to_each(
             refusals.append(str(error))
     if results:
         messages.success(request, f"{done} {len(results):,} {noun}{pluralize(results)}.")
-    if refusals:
-        others = f" (and {len(refusals) - 1:,} more refused)" if refusals[1:] else ""
-        messages.error(request, refusals[0] + others)
+    for refusal in refusals[:REFUSALS_SHOWN]:
+        messages.error(request, refusal)
+    if others := refusals[REFUSALS_SHOWN:]:
+        messages.error(request, f"{len(others):,} more were refused.")
     return results

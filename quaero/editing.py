@@ -28,12 +28,9 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.replace("\r\n", "\n").encode(errors="replace")).hexdigest()
 
 
-def check_current(definition: JobDefinition, shown: str) -> None:
-    """`shown` is the `digest` of the text that the page was opened with."""
-    if shown and shown != digest(definition.toml):
-        raise Conflict(
-            "It was changed elsewhere since this page was opened. Copy your edits and reload it"
-        )
+def is_stale(definition: JobDefinition, shown: str, typed: str) -> bool:
+    """Whether saving would undo an edit made elsewhere. `shown` is the page's text's `digest`."""
+    return bool(shown) and digest(definition.toml) not in (shown, digest(typed))
 
 
 def check(text: str, editing: str = "") -> Parsed:

@@ -66,7 +66,8 @@ class Refusals(MiddlewareMixin):
         if not getattr(view, "login_required", True):
             return None
         try:
-            access.check_method(request.user, request.method)
+            if not hasattr(view, "for_viewers_too"):
+                access.check_method(request.user, request.method)
             _check_text(request)
         except Refused as error:
             return errors.page(request, error)

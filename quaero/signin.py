@@ -11,6 +11,8 @@ from jobs.errors import NotFound, Refused
 from jobs.models import State
 from jobs.utils.text import storable
 
+DEACTIVATED = "is deactivated. Tick Active in the admin, or use `quaero users remove`"
+
 
 def serve_at(host: str, port: int) -> None:
     """Admits requests for the address that `serve` listens on, and has links point there."""
@@ -30,16 +32,20 @@ def link(username: str = "") -> str:
     return f"{base_url()}{reverse('signin-link', 'quaero.dashboard.urls')}{get_query_string(user)}"
 
 
-def named(username: str) -> User:
-    user = User.objects.filter(username=storable(username), is_active=True).first()
+def named(username: str, *, even_deactivated: bool = False) -> User:
+    user = User.objects.filter(username=storable(username)).first()
     if user is None:
         raise NotFound(f"No user is named {username!r}")
+    if not user.is_active and not even_deactivated:
+        raise Refused(f"The user {username!r} {DEACTIVATED}")
     return user
 
 
 def add_user(username: str, *, viewer: bool) -> User:
     user = User(username=storable(username), is_staff=not viewer, is_superuser=not viewer)
     user.set_unusable_password()
+    if User.objects.filter(username=user.username, is_active=False).exists():
+        raise Refused(f"Cannot add {username!r}: that user exists, and {DEACTIVATED}")
     try:
         user.full_clean()
     except ValidationError as error:

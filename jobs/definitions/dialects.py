@@ -38,7 +38,7 @@ def normalise(data: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
     return data | {"steps": steps}
 
 
-def with_keys(text: str, action: str, keys: dict[str, Any]) -> str:
+def with_keys(text: str, keys: dict[str, Any], action: str = "") -> str:
     """Sets a definition's own keys and those of its step with this action, in any dialect.
 
     None takes a key out. Comments and layout stay.

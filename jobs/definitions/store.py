@@ -1,11 +1,15 @@
 """Every write to a definition."""
 
+import json
+import re
 from collections.abc import Callable
 from typing import Any
 
+import tomli
 from django.db import transaction
 
 from jobs import db, lifecycle
+from jobs.definitions.dialects import with_keys
 from jobs.definitions.parsing import Parsed, id_from, parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Forbidden, NotFound, Refused
@@ -27,6 +31,22 @@ def get(definition_id: str, *, lock: bool = False) -> JobDefinition:
 def parse_for(row: JobDefinition, text: str) -> Parsed:
     """A new text for a definition, whose id and name may both have come from its file's name."""
     return parse(text, row.name if id_from(row.name) == row.pk else row.pk)
+
+
+def portable_text(row: JobDefinition) -> str:
+    """Its text, with the name written out if that came from the name of its file."""
+    if row.name == row.pk or "name" in tomli.loads(row.toml):
+        return row.toml
+    return with_keys(row.toml, {"name": row.name})
+
+
+def secret_warning(name: str) -> str:
+    """Which definitions would fail without this secret, as a sentence, or ""."""
+    word = re.escape(name)
+    reference = re.compile(rf'"\{{{word}\}}"|"(auth_id|authentication)": "{word}"')
+    rows = JobDefinition.objects.filter(toml__contains=name).order_by("name")
+    users = [row.name for row in rows if reference.search(json.dumps(row.spec["steps"]))]
+    return f"It is in use, and these will fail without it: {', '.join(users[:20])}" if users else ""
 
 
 @transaction.atomic
@@ -62,15 +82,13 @@ def save(parsed: Parsed, origin: str, *, trusted: bool, **extra: Any) -> JobDefi
 @transaction.atomic
 def set_enabled(definition_id: str, enabled: bool) -> JobDefinition:
     """Edits the text too, so that it never says otherwise. Trust is unaffected."""
-    import tomlkit
-
     row = get(definition_id, lock=True)
     if row.origin == Origin.SOURCE:
         raise Conflict(f"{row.pk} is managed by a source; enable or disable the source instead")
     if row.enabled != enabled:
-        document = tomlkit.parse(row.toml)
-        document["enabled"] = row.spec["enabled"] = row.enabled = enabled
-        row.toml = tomlkit.dumps(document)
+        _remember(row)
+        row.spec["enabled"] = row.enabled = enabled
+        row.toml = with_keys(row.toml, {"enabled": enabled})
         _reschedule(row)
         row.save()
     return row

@@ -11,6 +11,7 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from jobs.errors import Refused
+from quaero import access
 
 MOST_SELECTED = 500
 
@@ -27,6 +28,10 @@ class Window(admin.ModelAdmin):
         """The names of the actions that suit this row."""
         return []
 
+    def name_for_deletion(self, row: Any) -> str:
+        """The row as the page that confirms a deletion lists it, with what else would happen."""
+        return str(row)
+
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django lets a list be filtered by any column, which would spell a secret out."""
         offered = lookup.partition("__")[0] in self.list_filter
@@ -38,6 +43,7 @@ class Window(admin.ModelAdmin):
         allowed, row = dict(self.get_action_choices(request, [])), kwargs.get("obj")
         names = [name for name in (self.buttons(row) if row else []) if name in allowed]
         context["buttons"] = {name: allowed[name].partition(" selected")[0] for name in names}
+        context["warning"] = access.trust_warning(request.user, row)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def response_change(self, request: HttpRequest, obj: Any) -> HttpResponse:
@@ -57,7 +63,7 @@ class Window(admin.ModelAdmin):
         self, objs: Iterable[Any], request: HttpRequest
     ) -> tuple[list[str], dict[str, int], set[str], list[str]]:
         """Names the rows alone. Django would load and list every log entry and URL under them."""
-        names = [str(row) for row in islice(objs, MOST_SELECTED)]
+        names = [self.name_for_deletion(row) for row in islice(objs, MOST_SELECTED)]
         return names, {str(self.opts.verbose_name_plural): len(names)}, set(), []
 
 

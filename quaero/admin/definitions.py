@@ -3,9 +3,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.html import format_html
 
 from jobs import lifecycle
 from jobs.definitions import store
@@ -13,6 +15,7 @@ from jobs.errors import Refused
 from jobs.models import JobDefinition
 from quaero import controls, editing
 from quaero.admin.base import Window, as_code
+from quaero.dashboard import editor
 
 Definitions = QuerySet[JobDefinition]
 
@@ -35,9 +38,12 @@ class DefinitionForm(forms.ModelForm):
         return editing.digest(self.data.get("toml", "")) != shown
 
     def clean_toml(self) -> str:
+        stored, shown = self.instance, self.data.get("shown", "")
+        if stored.pk and self.is_edited and editing.is_stale(stored, shown, self.data["toml"]):
+            self.data = dict(self.data.items()) | {"shown": self.initial["shown"]}
+            problem = "It was changed elsewhere. Save again to replace this text with yours:"
+            raise forms.ValidationError(format_html("{}{}", problem, as_code(stored.toml)))
         try:
-            if self.instance.pk and self.is_edited:
-                editing.check_current(self.instance, self.data.get("shown", ""))
             self.parsed = editing.check(self.cleaned_data["toml"], self.instance.pk or "")
         except Refused as error:
             raise forms.ValidationError(str(error)) from None
@@ -74,6 +80,12 @@ class DefinitionAdmin(Window):
 
     def buttons(self, row: JobDefinition) -> list[str]:
         return ["run", "disable", "duplicate"] if row.enabled else ["enable", "duplicate"]
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **options: Any) -> Any:
+        is_gone = "toml" in request.POST and not self.get_object(request, unquote(object_id))
+        if is_gone:  # The admin would drop the text that was typed.
+            return editor.show(request, request.POST["toml"], None, editor.DELETED)
+        return super().change_view(request, object_id, *args, **options)
 
     def save_model(self, request: HttpRequest, obj: JobDefinition, form: Any, change: bool) -> None:
         if form.is_edited:

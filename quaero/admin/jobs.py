@@ -88,6 +88,9 @@ class JobAdmin(Window):
     def buttons(self, row: Job) -> list[str]:
         return [*controls.offered(row), "copy"]
 
+    def name_for_deletion(self, row: Job) -> str:
+        return f"{row}, which is {row.status} and will be cancelled" if row.is_active else str(row)
+
     def save_model(self, request: HttpRequest, obj: Job, form: Any, change: bool) -> None:
         """Never the whole row, which a worker may have moved on."""
         lifecycle.rename(obj, obj.name, obj.description)

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
+from jobs.definitions import store
 from jobs.errors import Refused
 from jobs.models import Secret
 from jobs.outbound import secrets
@@ -25,6 +26,7 @@ class SecretForm(forms.ModelForm):
         fields = ["name", "origin", "description"]
 
     def clean(self) -> dict[str, Any]:
+        super().clean()  # Turns on the check that the name is new.
         data, stored = self.cleaned_data, self.instance
         if self.errors:
             return data
@@ -47,6 +49,9 @@ class SecretAdmin(Window):
     list_display = ["name", "origin", "description", "updated_at"]
     search_fields = ["name", "origin"]
     ordering = ["name"]
+
+    def name_for_deletion(self, row: Secret) -> str:
+        return f"{row.name}. {store.secret_warning(row.name)}".removesuffix(". ")
 
     def get_fields(self, request: HttpRequest, obj: Secret | None = None) -> list[Any]:
         writes = obj is None or self.has_change_permission(request, obj)

@@ -174,7 +174,9 @@ def delete_definition(request: HttpRequest, definition_id: str) -> Any:
 def download_definition(request: HttpRequest, definition_id: str) -> HttpResponse:
     row = store.get(definition_id)
     headers = {"Content-Disposition": content_disposition_header(True, f"{row.pk}.toml")}
-    return HttpResponse(row.toml, "application/toml; charset=utf-8", headers=headers)
+    return HttpResponse(
+        store.portable_text(row), "application/toml; charset=utf-8", headers=headers
+    )
 
 
 @router.post("/job-definitions/{definition_id}/execute", response={202: replies.Started})

@@ -139,7 +139,8 @@ def _act(request: HttpRequest, form: CrawlForm, verb: str | None) -> HttpRespons
 
 
 def _show(request: HttpRequest, form: CrawlForm) -> HttpResponse:
-    return render(request, "dashboard/crawl.html", {"form": form})
+    context = {"form": form, "warning": access.trust_warning(request.user, form.existing)}
+    return render(request, "dashboard/crawl.html", context)
 
 
 def _first_error(form: CrawlForm) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import PurePath
 from typing import Any
 
+import tomli
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import OuterRef, Q, Subquery
@@ -16,7 +17,7 @@ from jobs import lifecycle, queries
 from jobs.definitions import files, store
 from jobs.definitions.parsing import parse
 from jobs.errors import NotFound, Refused
-from jobs.models import Job, JobDefinition, Status
+from jobs.models import DefinitionVersion, Job, JobDefinition, Status
 from jobs.utils.text import number
 from quaero import access, controls, editing
 from quaero.dashboard.pages import download, go_back, paginate
@@ -40,26 +41,34 @@ def history(request: HttpRequest, pk: str) -> HttpResponse:
     definition = store.get(pk)
     versions = list(definition.versions.order_by("-pk"))
     page = paginate(request, list(zip(versions, [definition, *versions], strict=False)), 10)
-    edits = [(old, new, diffs.compare(old.toml, new.toml)) for old, new in page]
+    edits = [_describe_edit(definition, old, new) for old, new in page]
     context = frame(definition, "history") | {"page": page, "edits": edits}
     return render(request, "dashboard/definition_history.html", context)
 
 
 @require_safe
 def toml_file(request: HttpRequest, pk: str) -> HttpResponseBase:
-    return download([store.get(pk).toml], f"{pk}.toml", "application/toml")
+    return download([store.portable_text(store.get(pk))], f"{pk}.toml", "application/toml")
 
 
 @require_POST
 def upload(request: HttpRequest) -> HttpResponse:
+    names: dict[str, str | None] = {}
+
     def load(file: "UploadedFile") -> JobDefinition:
         try:
             parsed = parse(files.decode(file.read()), PurePath(file.name or "").stem)
-            for warning in parsed.warnings[:5]:
-                messages.warning(request, f"{file.name}: {warning}")
-            return store.save(parsed, editing.BROWSER, trusted=access.is_trusted(request.user))
+            if (pk := parsed.definition.id) in names:
+                raise Refused(f"the id {pk!r} is already used by {names[pk]}")
+            replaces = JobDefinition.objects.filter(pk=pk).exclude(toml=parsed.toml).exists()
+            saved = store.save(parsed, editing.BROWSER, trusted=access.is_trusted(request.user))
         except Refused as error:
             raise Refused(f"{file.name}: {error}") from None
+        names[pk] = file.name
+        replaced = f"it replaced the definition {pk}, whose History has the earlier text"
+        for warning in [replaced] * replaces + parsed.warnings[:5]:
+            messages.warning(request, f"{file.name}: {warning}")
+        return saved
 
     if not (chosen := request.FILES.getlist("files")):
         raise Refused("Choose at least one TOML file")
@@ -80,13 +89,16 @@ def control(request: HttpRequest, pk: str) -> HttpResponse:
             return redirect("definition", copy.pk)
         case "enable" | "disable" as verb:
             store.set_enabled(pk, verb == "enable")
+            messages.success(request, f"{verb.capitalize()}d {definition.name}.")
             return go_back(request, "definitions")
         case "restore":
             version = definition.versions.filter(pk=number(request.POST.get("version"))).first()
             if version is None:
                 raise NotFound("That version is no longer kept")
-            editing.restore(request.user, version)
-            messages.success(request, "Restored the earlier text.")
+            enabled = editing.restore(request.user, version).enabled
+            note = f" It is {'enabled' if enabled else 'disabled'} again."
+            note *= enabled != definition.enabled
+            messages.success(request, f"Restored the earlier text.{note}")
             return redirect("definition", pk)
         case "delete":
             store.delete(pk, editing.BROWSER)
@@ -103,6 +115,21 @@ def frame(definition: JobDefinition, tab: str) -> dict[str, Any]:
         "tab": tab,
         "locked": editing.why_locked(definition),
         "jobs": queries.top_level(definition_id=definition.pk)[:5],
+    }
+
+
+def _describe_edit(
+    definition: JobDefinition, old: DefinitionVersion, new: DefinitionVersion | JobDefinition
+) -> dict[str, Any]:
+    before, after = tomli.loads(old.toml), tomli.loads(new.toml)
+    was_enabled, is_enabled = before.pop("enabled", True), after.pop("enabled", True)
+    is_switch = before == after and was_enabled != is_enabled
+    return {
+        "old": old,
+        "verb": "Changed" if not is_switch else "Enabled" if is_enabled else "Disabled",
+        "origin": "" if is_switch else new.origin,
+        "diff": diffs.compare(old.toml, new.toml),
+        "restoring_enables": was_enabled and not definition.enabled,
     }
 
 

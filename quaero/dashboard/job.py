@@ -106,13 +106,12 @@ def rename(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def frame(job: Job, tab: str) -> dict[str, Any]:
-    """What the head of every tab needs. The other tabs keep it live by polling the first."""
+    """What the head of every tab needs."""
     crawls, changed = bool(pace.crawl_configs(job)), diffs.changes_of_job(job.pk).exists()
     return {
         "job": job,
         "tab": tab,
-        "poll": 2 if job.is_active else None,
-        "poll_url": "" if tab == "progress" else reverse("job", args=[job.pk]),
+        "poll": None if not job.is_active else 2 if tab == "progress" else 4,
         "verbs": controls.offered(job),
         "pace": pace.of(job) if job.is_active else None,
         "has_urls": crawls,

@@ -3,18 +3,21 @@
 from hashlib import sha256
 from typing import Any
 
-from django.contrib.auth import login
+from django.contrib import messages
+from django.contrib.auth import BACKEND_SESSION_KEY, login, update_session_auth_hash
 from django.contrib.auth import views as auth_views
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.core.cache import cache
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_http_methods
 from sesame.utils import get_user
+
+from quaero import access
 
 TRIES = 5
 MINUTES = 5
@@ -43,6 +46,7 @@ class PasswordForm(AuthenticationForm):
 class PasswordView(auth_views.LoginView):
     template_name = "dashboard/signin.html"
     form_class = PasswordForm
+    redirect_authenticated_user = True  # A link may have signed them in, in another tab.
 
     def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_invalid(form)
@@ -63,6 +67,22 @@ def by_link(request: HttpRequest) -> HttpResponse:
     if request.user.is_authenticated:
         return redirect("overview")
     return render(request, "dashboard/signin.html", {"bad_link": True}, status=403)
+
+
+@access.for_viewers_too
+@require_http_methods(["GET", "HEAD", "POST"])
+def set_password(request: HttpRequest) -> HttpResponse:
+    """Someone who signed in by link has no password yet, or has forgotten it."""
+    assert isinstance(request.user, User)
+    by_link = request.session[BACKEND_SESSION_KEY].startswith("sesame.")
+    kind = SetPasswordForm if by_link else PasswordChangeForm
+    form = kind(request.user, request.POST if request.method == "POST" else None)
+    form.fields["new_password1"].help_text = "At least 8 characters, and not a common one."
+    if not form.is_valid():
+        return render(request, "dashboard/password.html", {"form": form})
+    update_session_auth_hash(request, form.save())
+    messages.success(request, "Your password is set.")
+    return redirect("overview")
 
 
 by_password = PasswordView.as_view()

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from jobs.errors import Forbidden, Refused
+from jobs.errors import Forbidden, NotFound, Refused
 from jobs.models import DeadEvent, Source
 from jobs.sources import controls, editing, inbox, queries, reports, schedule
 from quaero import access
@@ -42,9 +42,18 @@ def source_detail(request: HttpRequest, pk: str) -> HttpResponse:
 def edit(request: HttpRequest, pk: str = "") -> HttpResponse:
     if not access.may_change(request.user):
         raise Forbidden("Viewers cannot change anything")
-    source = queries.get(pk) if pk else None
-    context = {"source": source, "name": str(source or "")}
-    form = SourceForm(request.POST if request.method == "POST" else None, instance=source)
+    posted = request.POST if request.method == "POST" else None
+    try:
+        source = queries.get(pk) if pk else None
+    except NotFound:
+        if posted is None:
+            raise
+        form = SourceForm(posted)
+        form.add_error(None, "It was deleted since this page was opened. You can add it anew.")
+        return render(request, "dashboard/source_form.html", {"form": form}, status=409)
+    warning = access.trust_warning(request.user, source)
+    context = {"source": source, "name": str(source or ""), "warning": warning}
+    form = SourceForm(posted, instance=source)
     if form.is_valid():
         return redirect("source", form.apply(request.user).pk)
     status = 400 if form.is_bound else 200

@@ -21,6 +21,7 @@ urlpatterns = [
     path("signin", signin.by_password, name="signin"),
     path("signin/link", signin.by_link, name="signin-link"),
     path("signout", signin.sign_out, name="signout"),
+    path("password", signin.set_password, name="password"),
     path("sources/", sources.source_list, name="sources"),
     path("sources/new", sources.edit, name="source-add"),
     path("sources/events/", sources.dead_events, name="source-events"),

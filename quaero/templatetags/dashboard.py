@@ -1,5 +1,6 @@
 """Small pieces of the dashboard's pages: `{% load dashboard %}`."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from html import escape
@@ -11,6 +12,7 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
+from crawler.fetch import task as fetch_task
 from jobs import queries
 from jobs.models import Job
 from jobs.queue import control, presence
@@ -25,12 +27,13 @@ _UNITS = [("d", 86400), ("h", 3600), ("min", 60), ("s", 1)]
 
 @register.filter
 def duration(length: timedelta | float | None, parts: int = 2) -> str:
-    """Such as "3 h 20 min": the largest unit, and the next."""
+    """Such as "3 h 20 min": the largest unit and the next, rounded."""
     if length is None:
         return ""
-    left = round(length.total_seconds() if isinstance(length, timedelta) else length)
-    said = []
-    for unit, size in [(unit, size) for unit, size in _UNITS if size <= left][:parts]:
+    seconds = max(length.total_seconds() if isinstance(length, timedelta) else length, 0)
+    smallest = ([size for _, size in _UNITS if size <= seconds] or [1])[:parts][-1]
+    left, said = round(seconds / smallest) * smallest, []
+    for unit, size in _UNITS:
         count, left = divmod(left, size)
         said += [f"{count}\xa0{unit}"] if count else []
     return " ".join(said) or "<1\xa0s"
@@ -42,7 +45,7 @@ def when(moment: datetime | None) -> str:
     if not moment:
         return ""
     age = (timezone.now() - moment).total_seconds()
-    length = duration(abs(age), parts=1)
+    length = duration(abs(age), parts=2 if age < -3600 else 1)
     said = "just now" if -1 < age < 5 else f"{length} ago" if age > 0 else f"in {length}"
     exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, said)
@@ -77,6 +80,19 @@ def without_scheme(url: str) -> str:
 @register.filter
 def words(key: str) -> str:
     return key.replace("_", " ")
+
+
+@register.filter
+def task_name(label: str) -> str:
+    """What a message that belongs to no job does."""
+    kind, _, detail = label.partition(":")
+    names = {
+        fetch_task.PATH: "Fetch pages for the running crawls",
+        "webhook": f"Send to the webhook {detail}",
+        "announce changes": "Prepare webhook notices of changed documents",
+        "chain": "Go on with jobs that waited for another",
+    }
+    return names.get(kind, "Scheduled task" if re.fullmatch("[0-9a-f]{32}", label) else label)
 
 
 @register.filter

@@ -3,12 +3,21 @@
 const dialog = document.getElementById("confirm");
 let confirmed = null;
 
+function questionFor({ form, dataset, textContent }) {
+  const ticked = [...form.elements].filter((box) => box.name === "id" && box.checked);
+  if (dataset.confirm) return dataset.confirm.replace("{n}", ticked.length);
+  const edited = document.querySelector("form[data-unsaved]");
+  if (!edited || edited === form || form.getAttribute("method") !== "post") return "";
+  if (form.getAttribute("action") === "/signout") return "Sign out, and lose your unsaved changes?";
+  return `“${textContent}” does not use your unsaved changes. They stay in the form. Go on?`;
+}
+
 document.addEventListener("submit", (event) => {
   const button = event.submitter;
-  if (!button?.dataset.confirm || button === confirmed) return;
+  const question = button && button !== confirmed && questionFor(button);
+  if (!question) return;
   event.preventDefault();
-  const ticked = [...event.target.elements].filter((box) => box.name === "id" && box.checked);
-  dialog.querySelector("p").textContent = button.dataset.confirm.replace("{n}", ticked.length);
+  dialog.querySelector("p").textContent = question;
   dialog.returnValue = "";
   dialog.onclose = () => {
     if (dialog.returnValue !== "yes") return;

@@ -78,6 +78,7 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr, elt } }) => {
   const signedOut = xhr.responseURL && new URL(xhr.responseURL).pathname === "/signin";
+  if (signedOut) document.dispatchEvent(new Event("signedout"));
   if (signedOut || (elt.id === "poll" && xhr.status === 404)) return location.reload();
   if (xhr.status) offline.hidden = xhr.status < 500;
   if (elt.id !== "poll" || xhr.status !== 200) return;

@@ -74,7 +74,7 @@ def test_a_viewer_changes_nothing(viewer_client, paths):
             assert reply.status_code == 302, path
         elif reply.status_code == 200 and not reply.streaming:
             assert 'name="verb"' not in reply.text, path
-        for method in WRITES:
+        for method in WRITES if path != "/password" else []:
             allowed = (403, 404, 405) if path.startswith(("/api/", "/metrics")) else (403,)
             assert viewer_client.generic(method, path).status_code in allowed, (method, path)
     assert everything() == before

@@ -4,6 +4,7 @@ from getpass import getpass
 from pathlib import Path
 from typing import Any
 
+from jobs.definitions import store
 from jobs.errors import Refused
 from jobs.management.base import Command as BaseCommand
 from jobs.models import Secret
@@ -41,6 +42,8 @@ class Command(BaseCommand):
         elif verb == "delete":
             secrets.delete(name)
             self.show({"name": name, "deleted": True}, f"Secret {name} deleted")
+            if warning := store.secret_warning(name):
+                self.say(warning)
         else:
             self.save(verb, name, options)
 

@@ -21,7 +21,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         verb, name = options["verb"], options["name"]
         if verb == "list":
-            users = User.objects.filter(is_active=True).order_by("username")
+            users = User.objects.order_by("username")
             self.show_table(map(_as_json, users), ["name", "role", "last_signin"], "No users.")
         elif not name:
             raise Refused(f"`users {verb}` needs a name")
@@ -35,11 +35,12 @@ class Command(BaseCommand):
             signin.set_password(user, typed)
             self.show(_as_json(user), f"Set the password of {name}")
         else:
-            signin.named(name).delete()
+            signin.named(name, even_deactivated=True).delete()
             self.show({"name": name, "removed": True}, f"Removed {name}")
 
 
 def _as_json(user: User) -> dict[str, Any]:
     role = "superuser" if user.is_superuser else "staff"
     role = role if access.may_change(user) else "viewer"
+    role = role if user.is_active else "deactivated"
     return {"name": user.username, "role": role, "last_signin": user.last_login}
