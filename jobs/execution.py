@@ -14,13 +14,14 @@ from jobs.errors import NotFound, Refused
 from jobs.logs import Logger
 from jobs.models import Job, Status
 from jobs.outbound.client import Client
-from jobs.outbound.errors import Interrupted, RequestFailed
+from jobs.outbound.errors import Interrupted, RateLimited, RequestFailed
 from jobs.outbound.throttle import Limits
 from jobs.queue.delivery import Delivery, Lapsed
 
 logger = logging.getLogger(__name__)
 
 SLICE_SECONDS = 5
+MOST_RESTS = 5  # In a row, with no checkpoint between them.
 
 
 class Context(Generic[ConfigT]):
@@ -39,8 +40,7 @@ class Context(Generic[ConfigT]):
 
     @property
     def checkpoint(self) -> dict[str, Any]:
-        checkpoint: dict[str, Any] = self.step.checkpoint
-        return checkpoint
+        return {key: value for key, value in self.step.checkpoint.items() if key != "rests"}
 
     @property
     def tags(self) -> list[str]:
@@ -105,6 +105,8 @@ def _run(context: Context[Any]) -> Result | StepFailed:
         return action.run(context)
     except (Lapsed, Interrupted):
         raise
+    except RateLimited as error:
+        return _rest(context, error)
     except (StepFailed, Refused, RequestFailed) as error:
         return StepFailed(str(error))
     except Exception as error:
@@ -112,6 +114,17 @@ def _run(context: Context[Any]) -> Result | StepFailed:
             raise
         logger.exception("Step %s of job %s crashed", context.step.name, context.job.pk)
         return StepFailed(f"{type(error).__name__}: {error}")
+
+
+def _rest(context: Context[Any], error: RateLimited) -> Continue | StepFailed:
+    """Frees the worker for as long as a service wants to be left alone."""
+    rests = context.step.checkpoint.get("rests", 0) + 1
+    if rests > MOST_RESTS:
+        with context.commit():
+            context.save_checkpoint(context.checkpoint)  # A retry counts from zero.
+        return StepFailed(str(error))
+    context.log.warn(f"{error}; going on in {error.wait:.0f} s")
+    return Continue(context.checkpoint | {"rests": rests}, error.wait)
 
 
 def _record(context: Context[Any], outcome: Result | StepFailed) -> None:

@@ -3,7 +3,7 @@
 import json as json_module
 import time
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Protocol
@@ -75,6 +75,7 @@ class Client:
         timeout: float = 30,
         retries: int = 0,
         backoff: float = 1,
+        retry_statuses: Container[int] = RETRY_STATUSES,
     ) -> Response:
         """Returns the last answer whatever its status, or raises `RequestFailed`.
 
@@ -95,7 +96,7 @@ class Client:
             try:
                 response = self.send(request)
                 too_long = (response.retry_after or 0) > self.longest_wait
-                if response.status not in RETRY_STATUSES or too_long:
+                if response.status not in retry_statuses or too_long:
                     return response
             except RequestFailed as error:
                 if not error.retryable or isinstance(error, RateLimited):

@@ -8,9 +8,9 @@ class RequestFailed(Exception):
 
 
 class RateLimited(RequestFailed):
-    """The service wants a rest. `wait` is its length in seconds, or 0 if the service gave none."""
+    """The service wants a rest of `wait` seconds. A step that raises this goes on after it."""
 
-    def __init__(self, message: str, wait: float = 0) -> None:
+    def __init__(self, message: str, wait: float) -> None:
         super().__init__("rate_limited", message, retryable=True)
         self.wait = min(wait, 24 * 3600)
 

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Value
 
 from jobs import db
 from jobs.models import Cluster, HostLease, Message
@@ -18,8 +18,9 @@ LONGEST_HOST_LEASE = timedelta(hours=2)
 
 def shorten_waits() -> None:
     now = db.now()
-    late = Message.objects.filter(ready_at__gt=now + MARGIN)
-    _update(late.filter(ready_at__gt=F("delay") + (now + MARGIN)), ready_at=F("delay") + now)
+    latest = F("delay") + Value(now)
+    delayed = Message.objects.filter(ready_at__gt=now + MARGIN)
+    _update(delayed.filter(ready_at__gt=latest + MARGIN), ready_at=latest)
     leased = Message.objects.filter(token__gt="", lease_until__gt=now + MARGIN)
     _update(leased, lease_until=now + messages.lease_time())
     _update(Cluster.objects.filter(seen_at__gt=now + MARGIN), seen_at=now)

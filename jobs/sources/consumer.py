@@ -31,7 +31,8 @@ Entry = tuple[bytes | None, dict[bytes, bytes] | None]
 
 
 def connect() -> Any:
-    options = {"socket_connect_timeout": 5} | parse_url(settings.QUAERO.redis_url)
+    given = parse_url(settings.QUAERO.redis_url)  # type: ignore[no-untyped-call]
+    options = {"socket_connect_timeout": 5} | given
     # The URL may be shared with other programs, but must not change the shape of our replies.
     options |= {"decode_responses": False, "legacy_responses": True}
     if options.get("protocol") == 3:
