@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 from crawler.connectors.config import ConnectorConfig
 from jobs.actions import StepFailed
 from jobs.outbound.client import Client
-from jobs.outbound.errors import RequestFailed
+from jobs.outbound.errors import RateLimited, RequestFailed
 from jobs.outbound.transport import Response
 from jobs.outbound.urls import host_of
 from jobs.utils.text import storable
@@ -29,6 +29,10 @@ class _Complaint(Reply):
 
 
 ReplyT = TypeVar("ReplyT", bound=Reply)
+
+
+class NotSignedIn(StepFailed):
+    pass
 
 
 class Rejected(StepFailed):
@@ -72,9 +76,10 @@ class Api:
             problem = describe(error)[:300]
             raise StepFailed(f"{self.host} does not answer as {self.product}: {problem}") from None
 
-    def not_signed_in(self, sign: str) -> StepFailed:
-        cause = "The token is wrong or has expired" if self.config.auth else "The step has no auth"
-        return StepFailed(f"Not signed in to {self.product} at {self.host} ({sign}). {cause}")
+    def not_signed_in(self, sign: str) -> NotSignedIn:
+        cause = "Check the token, its expiry and its scopes"
+        cause = cause if self.config.auth else "The step has no auth"
+        return NotSignedIn(f"Not signed in to {self.product} at {self.host} ({sign}). {cause}")
 
     def _check(self, response: Response, path: str) -> None:
         status, headers = response.status, response.headers
@@ -85,12 +90,13 @@ class Api:
         if denied := headers.get("X-Authentication-Denied-Reason"):
             raise self.not_signed_in(denied.partition(";")[0][:100])
         if status == 401:
-            raise self.not_signed_in("HTTP 401")
+            raise self.not_signed_in(f"HTTP 401{_explanation(response)}")
         if 300 <= status < 400:
             target = headers.get("Location", "").partition("?")[0][:200]
             raise self.not_signed_in(f"it redirects to {target}; is base_url right?")
-        if status == 429:
-            raise RequestFailed("rate_limited", f"{self.host} keeps answering HTTP 429")
+        if status == 429 or response.rest:
+            wait = response.rest or self.config.retry_backoff.total_seconds() * 30
+            raise RateLimited(f"{self.host} is limiting our requests (HTTP {status})", wait)
         if not response.ok:
             message = f"{self.product} answered HTTP {status} for {self.root}/{path}"
             raise Rejected(message + _explanation(response), status)
@@ -101,7 +107,8 @@ def _explanation(response: Response) -> str:
         complaint = _Complaint.model_validate_json(response.body)
         said = " ".join(complaint.error_messages) or complaint.message
     except ValidationError:
-        said = ""
+        is_text = response.headers.get("Content-Type", "").startswith("text/plain")
+        said = storable(response.body[:500].decode(errors="replace").strip()) if is_text else ""
     if response.status in (404, 410):
         return ". Check base_url and deployment"
     return f": {said[:500]}" if said else ""

@@ -4,18 +4,22 @@ from datetime import datetime
 from html import escape
 from urllib.parse import parse_qsl
 
+from django.core.cache import cache
 from pydantic import Field
 
-from crawler.connectors.api import Api, Reply, Text
+from crawler.connectors.api import Api, NotSignedIn, Rejected, Reply, Text
 from crawler.connectors.config import ConfluenceConfig, all_of, one_of
 from crawler.connectors.connector import Article, Cursor, Item, ResultPage, changed_since
-from crawler.connectors.storage import to_html
+from crawler.connectors.storage import mentions, to_html
 from crawler.connectors.sync import SyncAction
+from crawler.hashing import short_hash
 from jobs.actions import StepFailed
 from jobs.outbound.client import Client
 from jobs.outbound.urls import origin_of
 
 WITH_BODY = "body.storage,version,space"
+MOST_MENTIONS = 200  # On one page, as each costs a request.
+NAMES_KEPT = 6 * 3600
 
 
 class User(Reply):
@@ -70,12 +74,15 @@ class Confluence:
             root = f"{root.removesuffix('/wiki')}/wiki" if config.api_url else self.site
         kinds = "type in (page, blogpost)" if config.cql else "type = page"
         self.query = all_of(kinds, one_of("space", config.spaces), config.cql)
-        self.recipe = "2"
+        self.recipe = "3"
         self.api = Api("Confluence", f"{root}/rest/api", config, client)
 
     def check_sign_in(self) -> None:
-        if self.config.auth and self.api.get("user/current", User).type == "anonymous":
-            raise self.api.not_signed_in("it takes us for an anonymous visitor")
+        try:
+            if self.config.auth and self.api.get("user/current", User).type == "anonymous":
+                raise self.api.not_signed_in("it takes us for an anonymous visitor")
+        except Rejected as error:  # Cloud can answer a bad credential with 403.
+            raise (self.api.not_signed_in(str(error)) if error.status == 403 else error) from None
 
     def result_page(self, cursor: Cursor, since: datetime | None, *, content: bool) -> ResultPage:
         cql = all_of(self.query, changed_since("lastmodified", since))
@@ -107,12 +114,31 @@ class Confluence:
         if not (page and page.body.storage):
             return None
         path = page.links.webui or f"pages/viewpage.action?pageId={page.id}"
-        body = to_html(page.body.storage.value, self.site, page.space.key, page.id)
+        storage = page.body.storage.value
+        users = mentions(storage, "account-id" if self.config.is_cloud else "userkey")
+        names = {user: self._name_of(user) for user in users[:MOST_MENTIONS]}
+        body = to_html(storage, self.site, page.space.key, page.id, names)
         version = page.version
         metadata = {"space": page.space.key, "version": version.number, "modified": version.when}
         metadata["author"] = version.by.display_name if version.by else ""
         html = f"<h1>{escape(page.title)}</h1>{body}"
         return Article(f"{self.site}/{path.lstrip('/')}", page.title, html, metadata)
+
+    def _name_of(self, user: str) -> str:
+        """Empty for someone who has left, or whose profile this account may not see."""
+        key = f"confluence:{short_hash(repr((self.api.root, self.api.headers, user)))}"
+        if (name := cache.get(key)) is None:
+            parameter = "accountId" if self.config.is_cloud else "key"
+            try:
+                name = self.api.get("user", User, **{parameter: user}).display_name
+            except NotSignedIn:
+                if self.config.auth:
+                    raise
+            except Rejected as error:
+                if error.status >= 500:
+                    raise
+            cache.set(key, name or "", NAMES_KEPT)
+        return name or ""
 
 
 class ConfluenceAction(SyncAction[ConfluenceConfig]):

@@ -83,6 +83,8 @@ class Jira:
         self.api = Api("Jira", root, config, client)
         fields = f"{FIELDS},comment" if config.comments else FIELDS
         self._content = {"fields": fields, "expand": "renderedFields"}
+        if config.is_cloud:  # Or it answers 200 without the fields that it failed to load.
+            self._content["failFast"] = "true"
 
     def check_sign_in(self) -> None:
         if self.config.auth:

@@ -23,12 +23,26 @@ UNSEEN = {"ac-placeholder", "ac-adf-attribute", "ac-adf-parameter"}
 EMOTICONS = {"tick": "✓", "cross": "✗"}
 
 
-def to_html(storage: str, site: str, space: str, page_id: str) -> str:
+def mentions(storage: str, attribute: str) -> list[str]:
+    """The ids that a page's mentions give in this attribute."""
+    return list(dict.fromkeys(re.findall(rf'\sri:{attribute}="([\w:-]{{1,128}})"', storage)))
+
+
+def to_html(storage: str, site: str, space: str, page_id: str, names: dict[str, str]) -> str:
+    """`names` has the people's names, by their ids."""
     storage = _CDATA.sub(lambda found: escape(found[1]), storage)
     storage = _SELF_CLOSING.sub(r"<\1\2></\1>", storage)
     root = parse(b"<body><div>" + _PREFIX.sub(r"<\1\2-", storage).encode(errors="replace"))
     for element in reversed(list(root.iter(etree.Element))):  # Children before their parents.
         match tag := str(element.tag):
+            case "ri-user" if name := _name_of(element, names):
+                element.set("name", _settable(name))
+            case "ac-parameter" if element.xpath("ri-attachment | ri-user | ri-url"):
+                link = element.makeelement("ac-link")
+                link.extend(element)
+                element.append(link)
+                _link(link, site, space, page_id)
+                link.set("class", "subject")
             case "ac-structured-macro" | "ac-macro":
                 _macro(element)
             case "ac-link":
@@ -76,6 +90,9 @@ def _macro(macro: Element) -> None:
         _become(code, "pre", text_of(code), lang=parameters.get("language", ""))
     elif body is not None:
         body.tag = "div"
+    elif (subject := macro.find("ac-parameter/*[@class='subject']")) is not None:
+        _become(macro, "span", "", subject)  # The file, person or address that it displays.
+        return
     else:
         # A status or an issue has a label. The rest, like a table of contents, hold no text.
         _become(macro, "span", title if name == "status" else parameters.get("key", ""))
@@ -84,6 +101,10 @@ def _macro(macro: Element) -> None:
     if title:
         macro.insert(0, macro.makeelement("p"))
         etree.SubElement(macro[0], "strong").text = _settable(title)
+
+
+def _name_of(user: Element, names: dict[str, str]) -> str:
+    return names.get(user.get("ri:account-id", "")) or names.get(user.get("ri:userkey", ""), "")
 
 
 def _emoticon(emoticon: Element) -> str:
@@ -124,7 +145,7 @@ def _target(element: Element, site: str, space: str, page_id: str) -> tuple[str,
             case "ri-url":
                 return target.get("ri:value", ""), target.get("ri:value", "")
             case "ri-user":
-                return "", "@" + target.get("ri:username", "user")
+                return "", "@" + target.get("name", target.get("ri:username", "user"))
             case "ri-blog-post":
                 return "", title
     return "", ""

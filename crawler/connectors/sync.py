@@ -34,7 +34,6 @@ from jobs.outbound.errors import RequestFailed
 ConfigT = TypeVar("ConfigT", bound=ConnectorConfig)
 
 COUNTS = ("added", "changed", "unchanged", "removed", "held", "failed_items")
-MOST_RESTS = 5
 MOST_EMPTY_PAGES = 100
 UNLISTED = removals.Finding(
     removals.Evidence.GONE, "Deleted, hidden from this account, or no longer matched by the step"
@@ -65,7 +64,6 @@ class Run(BaseModel):
     phase: Literal["changes", "all ids", "second look", "removals", "end"] = "changes"
     position: Position = Position()
     restarted: bool = False
-    rests: int = 0
     failed: list[str] = []
     hold: bool = False
     removed_up_to: int = 0
@@ -82,7 +80,7 @@ class SyncAction(Action[ConfigT]):
     def retry(self, step: Job, item: int | None = None) -> bool:
         """The step goes on from its checkpoint, with all the patience of a new run."""
         if step.checkpoint:
-            step.change(checkpoint=step.checkpoint | {"rests": 0, "restarted": False})
+            step.change(checkpoint=step.checkpoint | {"restarted": False})
         return False
 
 
@@ -110,15 +108,10 @@ class Sync:
 
     def slice(self) -> Result:
         while self.run.phase != "end":
-            try:
-                if self.run.phase == "removals":
-                    self._remove_batch()
-                else:
-                    self._read_page()
-            except RequestFailed as error:
-                if error.code != "rate_limited" or self.run.rests >= MOST_RESTS:
-                    raise
-                return self._rest()
+            if self.run.phase == "removals":
+                self._remove_batch()
+            else:
+                self._read_page()
             if self.context.should_yield:
                 return Continue(self.run.model_dump(mode="json"))
         return self._end()
@@ -130,6 +123,11 @@ class Sync:
             state = collection.state if collection.state.get("scope") == scope else {}
             collection.state, collection.keep_removed = state, self.config.keep_removed
             collection.save()
+            if state and datetime.fromisoformat(state["watermark"]) > db.now():
+                # The clock was ahead in the last run, which would hide edits and deletions.
+                state = {}
+                ahead = self._ours().filter(checked_at__gt=db.now(), gone=False, held=False)
+                store.touch(self.author, list(ahead.values_list("pk", flat=True)))
             now = db.now()
             age = now - datetime.fromisoformat(state["listed_all"]) if state else None
             due = age is None or age >= self.config.list_all_every
@@ -176,7 +174,6 @@ class Sync:
             store.touch(self.author, [document.pk for document in met])
             if whole and not ended:
                 self._turn_page(page)
-            self.run.rests = 0
             self._save(counts + Counter(unchanged=len(met), failed_items=failures))
         if ended:
             self._next_phase()  # Outside a transaction, as it looks at every document.
@@ -190,15 +187,15 @@ class Sync:
         try:
             return self.connector.result_page(position.cursor, since, content=content)
         except (Rejected, RequestFailed) as error:
+            if content and may_be_one_item(error):
+                position.ids_only = True
+                return self._list()
             refused = isinstance(error, Rejected) and error.status == 400
-            if refused and position.cursor and not run.restarted:
-                self.context.log.warn(f"ResultPage again, as the cursor may have expired: {error}")
-                run.restarted = True
-                return ResultPage([], next={})  # The first page comes next.
-            if refused or not content or not may_be_one_item(error):
+            if not refused or not position.cursor or run.restarted:
                 raise
-        position.ids_only = True
-        return self._list()
+            self.context.log.warn(f"Listing again, as the cursor may have expired: {error}")
+            run.restarted = True
+            return ResultPage([], next={})  # The first page comes next.
 
     def _key(self, item: Item) -> str:
         """By id, which stays the same when an item moves."""
@@ -221,9 +218,8 @@ class Sync:
         except (Rejected, RequestFailed) as error:
             if not may_be_one_item(error):
                 raise
-            self.connector.result_page(
-                {}, None, content=False
-            )  # In an outage, this fails the step.
+            # In an outage, this fails the step.
+            self.connector.result_page({}, None, content=False)
             raise extract.Unreadable(str(error)) from None
         if article is None:
             return []
@@ -290,14 +286,6 @@ class Sync:
         progress = self.context.step.progress
         self.context.save_checkpoint(self.run.model_dump(mode="json"))
         self.context.report(**{name: progress.get(name, 0) + n for name, n in counts.items()})
-
-    def _rest(self) -> Continue:
-        """Frees the worker for as long as the service wants to be left alone."""
-        host = self.connector.api.host
-        delay = throttle.blocked([host]).get(host, self.config.retry_backoff.total_seconds() * 30)
-        self.context.log.warn(f"{host} is limiting our requests; going on in {delay:.0f} s")
-        # What was read since the last commit is lost, so the position is that commit's.
-        return Continue(self.context.checkpoint | {"rests": self.run.rests + 1}, delay)
 
     def _end(self) -> Done:
         run, progress = self.run, self.context.step.progress

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from tests.support.sites import json_reply
 
 LONG_AGO = datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC)
+PEOPLE = {"557058:ab-12": "Release <Manager>"}
 ACCOUNT_ZONE = timedelta(hours=-11)
 
 
@@ -19,6 +20,7 @@ class Entry:
     comments: list = field(default_factory=list)
     updated: datetime = LONG_AGO
     version: int = 1
+    broken: bool = False  # Jira cannot load its description.
 
 
 class StandIn:
@@ -80,7 +82,7 @@ class Jira(StandIn):
         if not found or not (entry := self.entries.get(int(found[1]))):
             return json_reply({"errorMessages": ["Gone"]}, 410 if path == "search" else 404)
         if not found[2]:
-            return json_reply(self.issue(entry, query))
+            return self.failure([entry], query) or json_reply(self.issue(entry, query))
         page = entry.comments[int(query["startAt"]) :][: self.cap]
         comments = [self.comment(html) | {"renderedBody": html} for html in page]
         return json_reply({"total": len(entry.comments), "comments": comments})
@@ -91,10 +93,18 @@ class Jira(StandIn):
         entries = self.matching(query["jql"])
         start = int(query.get("nextPageToken", "t0")[1:] if self.cloud else query.get("startAt", 0))
         end = start + min(self.cap, int(query["maxResults"]))
+        if failure := self.failure(entries[start:end], query):
+            return failure
         reply = {"issues": [self.issue(entry, query) for entry in entries[start:end]]}
         if not self.cloud:
             return json_reply(reply | {"startAt": start, "total": len(entries)})
         return json_reply(reply | {"nextPageToken": f"t{end}" if end < len(entries) else None})
+
+    def failure(self, entries, query):
+        """Without `failFast`, the reply is a 200 that lacks the fields."""
+        if query.get("failFast") == "true" and any(entry.broken for entry in entries):
+            return json_reply({"errorMessages": ["A field failed to load"]}, 500)
+        return None
 
     def comment(self, html):
         body = {"type": "doc", "version": 1, "content": []} if self.cloud else "wiki *markup*"
@@ -114,6 +124,8 @@ class Jira(StandIn):
             "comment": {"total": total, "comments": [{"body": html} for html in embedded]},
         }
         wanted = query["fields"].split(",")
+        if entry.broken:
+            wanted = [name for name in wanted if name in ("summary", "updated")]
         issue = {"id": str(entry.id), "key": f"{entry.group}-{entry.id}"}
         issue["fields"] = {name: fields[name] for name in wanted if name in fields}
         if query.get("expand") == "renderedFields":
@@ -131,6 +143,9 @@ class Confluence(StandIn):
     def route(self, path, query, signed_in):
         if path == "user/current":
             return json_reply({"type": "known" if signed_in else "anonymous"})
+        if path == "user":
+            name = PEOPLE.get(query["accountId" if self.cloud else "key"])
+            return json_reply({"type": "known", "displayName": name}, 200 if name else 404)
         if query["cql"].upper().count("ORDER BY") > 1 or "nonsense" in query["cql"]:
             return json_reply({"statusCode": 400, "message": "Error in the CQL Query"}, 400)
         entries = self.matching(query["cql"]) if signed_in else []

@@ -6,7 +6,7 @@ from crawler.extract import extract
 SITE = "https://wiki.test"
 
 
-def macro(name, body="", **parameters):
+def macro(name, body="", /, **parameters):
     given = "".join(
         f'<ac:parameter ac:name="{k}">{v}</ac:parameter>' for k, v in parameters.items()
     )
@@ -30,6 +30,10 @@ def task(status, text):
 
 CASES = [
     ("", ""),
+    (
+        macro("view-file", name='<ri:attachment ri:filename="Plan.pdf" />', height="250"),
+        f"[Plan.pdf]({SITE}/download/attachments/42/Plan.pdf)",
+    ),
     (
         macro("code", code("a]]]]><![CDATA[>b <ac:x/>"), title="T"),
         "**T**\n\n```\na]]>b <ac:x/>\n```",
@@ -88,7 +92,7 @@ CASES = [
 
 @pytest.mark.parametrize(("storage", "markdown"), CASES, ids=range(len(CASES)))
 def test_storage_format_becomes_markdown(storage, markdown):
-    html = to_html(storage, SITE, "ENG", "42").encode()
+    html = to_html(storage, SITE, "ENG", "42", {}).encode()
     page = extract(html, f"{SITE}/", "text/html; charset=utf-8", content_selector="body")
 
     assert page.markdown.strip() == markdown

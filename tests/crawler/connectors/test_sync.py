@@ -2,12 +2,14 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import time_machine
+from django.utils import timezone
 
 from crawler import extract
 from crawler.connectors import sync
 from crawler.documents import removals
 from crawler.models import Change, Collection, Document
-from jobs import lifecycle, logs
+from jobs import db, lifecycle, logs
 from jobs.errors import Refused
 from jobs.models import Host, Message
 from jobs.outbound import secrets
@@ -120,11 +122,11 @@ def test_429_is_waited_out(service):
 
 @any_one
 def test_a_long_429_frees_the_worker_and_the_listing_goes_on_later(service, engine):
-    on_search(service, 2, lambda: json_reply({}, 429, {"Retry-After": "300"}))
+    on_search(service, 2, lambda: json_reply({}, 429, {"Retry-After": "3400"}))
     job = lifecycle.start(engine.define(definition(service)))
     engine.deliver_one()
 
-    assert Message.objects.get().ready_at > datetime.now(UTC) + timedelta(seconds=200)
+    assert Message.objects.get().ready_at > datetime.now(UTC) + timedelta(seconds=3300)
     Host.objects.update(blocked_until=None)
     Message.objects.update(ready_at=LONG_AGO)
     engine.drain()
@@ -140,6 +142,7 @@ def test_a_long_429_frees_the_worker_and_the_listing_goes_on_later(service, engi
         (Reply("<form>Log in</form>"), "a web page"),
         (redirect("/login?token=private"), "redirects to /login;"),
         (Reply("", 403, {"X-Authentication-Denied-Reason": "CAPTCHA_CHALLENGE"}), "CAPTCHA"),
+        (json_reply({"code": 401, "message": "scope does not match"}, 401), "scope does not match"),
         (Reply("", 500), "HTTP 500"),
         (Reply("", 503), "HTTP 503"),
         (Reply("", 429), "HTTP 429"),
@@ -472,3 +475,47 @@ def test_no_request_is_made_without_trust_or_with_another_origins_secret(service
 def test_a_step_needs_something_to_read(service):
     with pytest.raises(Refused, match="give projects"):
         service.sync(projects=[], jql="ORDER BY created")
+
+
+@any_one
+def test_an_issue_whose_fields_fail_to_load_is_never_stored_in_part(service):
+    service.entries[2].broken = True
+    assert counts(service.sync()) == {"added": 6, "failed_items": 1}
+
+    service.entries[2].broken = False
+    service.sync()
+    assert "Some text." in stored()[2].content_markdown
+
+
+@only("confluence-cloud", "confluence-datacenter")
+def test_a_mention_has_the_persons_name(service):
+    attribute = "account-id" if service.cloud else "userkey"
+    mention = f'<ac:link><ri:user ri:{attribute}="{{}}" /></ac:link>'.format
+    for number in (1, 2):
+        service.edit(number, html=f"<p>Ask {mention('557058:ab-12')} or {mention('left')}.</p>")
+    service.sync()
+
+    assert "Ask @Release <Manager> or @user." in stored()[2].content_markdown.replace("\\", "")
+    assert [path for path, _ in service.asked].count("user") == 2
+
+
+@only("confluence-cloud")
+def test_a_403_for_a_bad_credential_is_told_in_the_services_words(service):
+    refusal = {"statusCode": 403, "message": "Current user not permitted to use Confluence"}
+    service.before = lambda path, query: json_reply(refusal, 403)
+    error = service.sync().error
+
+    assert error.startswith("Not signed in") and refusal["message"] in error
+
+
+@any_one
+def test_a_run_under_a_clock_that_was_ahead_hides_no_later_change(service, monkeypatch):
+    monkeypatch.setattr(db, "now", timezone.now)
+    service.sync()
+    with time_machine.travel(timezone.now() + timedelta(days=100)):
+        service.sync(list_all_every="12h")
+    service.edit(1, html="<p>New.</p>")
+    del service.entries[2]
+
+    changes = counts(service.sync(list_all_every="12h"))
+    assert changes == {"changed": 1, "unchanged": 5, "removed": 1}
