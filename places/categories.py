@@ -39,6 +39,9 @@ _BY_PHRASE = {
     for phrase in (name.replace("_", " "), *filter(None, others.split(", ")))
     for form in (phrase, f"{phrase}s", re.sub("y$", "ies", phrase))
 }
+_BY_TAG = {tag: name for name, (tags, _) in _TYPES.items() for tag in tags.split()}
+# Other words for the types above that are also types of Google's, with a meaning of their own.
+_ALSO_GOOGLES = {"coffee_shop", "fitness_center", "grocery_store", "lodging", "meal_takeaway"}
 _WHERE = re.compile(r"\s(?:in|near|around|close to)\s", re.IGNORECASE)
 
 
@@ -50,6 +53,14 @@ def split_query(query: str) -> tuple[str, str]:
 
 def type_named(phrase: str) -> str:
     return _BY_PHRASE.get(" ".join(phrase.casefold().replace("_", " ").split()), "")
+
+
+def google_type(kind: str) -> str:
+    """Google's name for a type given in words or as a tag. Empty for a tag that has none."""
+    if "=" in kind:
+        return _BY_TAG.get(kind, "")
+    spelt = "_".join(kind.casefold().split())
+    return spelt if spelt in _ALSO_GOOGLES else type_named(kind) or spelt
 
 
 def split_type(words: list[str]) -> tuple[list[str], str]:

@@ -14,6 +14,7 @@ from jobs.outbound.errors import RequestFailed
 from jobs.outbound.transport import Response
 from places import categories
 from places.config import Latitude, Longitude
+from places.geometry import Circle
 from places.search import Place, Search, Text, read_reply
 
 ATTRIBUTION = "Google Maps"
@@ -96,14 +97,13 @@ def find(search: Search, client: Client, key: str) -> None:
     if search.area is None and search.config.location.radius:
         raise Refused("Google needs the latitude and longitude that the radius is measured from")
     # Nearby Search has no paging, no words and no filters, so it serves only the simplest case.
-    kind = filters.type or categories.type_named(search.subject)
+    kind = _type(search) if filters.type else categories.type_named(search.subject)
     simple = kind and not filters.keyword and not filters.needing_google()
     if search.area and search.config.is_nearby and simple and search.config.limit <= PAGE_SIZE:
-        center = {"latitude": search.area.latitude, "longitude": search.area.longitude}
         body = {
             "includedTypes": [kind],
             "maxResultCount": search.config.limit,
-            "locationRestriction": {"circle": {"center": center, "radius": search.area.radius}},
+            "locationRestriction": _circle(search.area),
         }
         _keep(search, _ask(client, key, "searchNearby", body))
     else:
@@ -134,15 +134,19 @@ def _text_request(search: Search) -> dict[str, Any]:
         filters.type or categories.split_type(search.subject.split())[1]
     ):
         query = search.subject
-    words = [filters.keyword, query or (filters.type or "").replace("_", " ")]
+    kind, type_in_words = _type(search), (filters.type or "").rpartition("=")[2].replace("_", " ")
+    words = [filters.keyword, query, "" if query and kind else type_in_words]
     body: dict[str, Any] = {"textQuery": " ".join(filter(None, words)), "pageSize": PAGE_SIZE}
-    if search.area:
-        # Text Search can be fenced only by a rectangle.
+    is_category = kind or categories.split_type(search.subject.split())[1]
+    if search.area and not is_category:
+        # Google restricts the area only for categories. `Search.offer` drops what lies outside.
+        body["locationBias"] = _circle(search.area)
+    elif search.area:  # Text Search can be restricted only to a rectangle.
         south, west, north, east = search.area.box()
         low, high = {"latitude": south, "longitude": west}, {"latitude": north, "longitude": east}
         body["locationRestriction"] = {"rectangle": {"low": low, "high": high}}
-    if filters.type:
-        body |= {"includedType": filters.type, "strictTypeFiltering": True}
+    if kind:
+        body |= {"includedType": kind, "strictTypeFiltering": True}
     if filters.min_rating:
         # Google would round 4.2 up to 4.5.
         body["minRating"] = math.floor(filters.min_rating * 2) / 2
@@ -153,9 +157,19 @@ def _text_request(search: Search) -> dict[str, Any]:
     return body
 
 
+def _type(search: Search) -> str:
+    return categories.google_type(search.filters.type or "")
+
+
+def _circle(area: Circle) -> dict[str, Any]:
+    center = {"latitude": area.latitude, "longitude": area.longitude}
+    return {"circle": {"center": center, "radius": area.radius}}
+
+
 def _keep(search: Search, reply: _Reply) -> None:
+    kind = _type(search)
     for place in reply.places:
-        if not (search.filters.type and place.types) or search.filters.type in place.types:
+        if not (kind and place.types) or kind in place.types:
             search.offer(place.as_place())
 
 

@@ -1,5 +1,6 @@
 """OpenStreetMap, through an Overpass server. It needs no account."""
 
+import html
 import unicodedata
 from dataclasses import dataclass
 from urllib.parse import urlencode
@@ -13,6 +14,7 @@ from jobs.errors import Refused
 from jobs.outbound import throttle
 from jobs.outbound.client import Client
 from jobs.outbound.urls import clean_url, host_of
+from jobs.utils.text import storable
 from places import categories
 from places.config import Latitude, Longitude
 from places.providers import nominatim
@@ -110,7 +112,8 @@ def find(search: Search, client: Client) -> None:
         )
     keywords = _words(search.filters.keyword or "")
     wanted = _Wanted.of(search.subject or ("" if search.filters.type else " ".join(keywords)))
-    types = [_selector(tag) for tag in _tags_of(search.filters.type or "")]
+    qualifiers, tags = _read_type(search.filters.type or "")
+    types, keywords = [_selector(tag) for tag in tags], keywords + qualifiers
     both = [(a, b) for a in wanted.selectors() or [""] for b in types or [""] if a or b]
     if not both:
         raise Refused("search_query has no words to look for")
@@ -146,15 +149,17 @@ def _prefer_the_whole_name(search: Search, wanted: _Wanted) -> None:
         search.notes.append(f"No place here is named {query!r}; these match {search.subject!r}")
 
 
-def _tags_of(kind: str) -> list[str]:
-    if name := categories.type_named(kind):
-        return categories.osm_tags(name)
-    if kind and not regex.fullmatch(r"[\w:]+=[\w:-]+", kind):
+def _read_type(kind: str) -> tuple[list[str], list[str]]:
+    """Words to find, and tags. Google's "thai_restaurant" is a restaurant with the word "thai"."""
+    if regex.fullmatch(r"[\w:]+=[\w:-]+", kind):
+        return [], [kind]
+    qualifiers, name = categories.split_type(_words(kind.replace("_", " ")))
+    if kind and (not name or (qualifiers and name != "restaurant")):
         raise Refused(
             f"The type {kind!r} has no known OpenStreetMap tag; give the tag itself, "
             'like "shop=bicycle"'
         )
-    return [kind] if kind else []
+    return qualifiers, categories.osm_tags(name) if name else []
 
 
 def _selector(tag: str) -> str:
@@ -179,11 +184,18 @@ def _ask(client: Client, query: str) -> list[_Element]:
         if response.status not in RESTS:
             break
         throttle.block(host_of(url), response.retry_after or RESTS[response.status])
-    if not response.ok:
+    reason = "" if response.body.lstrip().startswith(b"{") else _reason_in_html(response.body)
+    if reason or not response.ok:
         busy = ": it is busy, so try again later" if response.status in RESTS else ""
-        raise StepFailed(f"Overpass answered HTTP {response.status}{busy}")
+        raise StepFailed(f"Overpass answered HTTP {response.status}{busy}{reason}")
     reply = read_reply(_Reply, response, "Overpass")
     # A query that ran out of time or memory still answers 200, with some places or none.
     if "error" in reply.remark.lower():
         raise StepFailed(f"Overpass could not finish: {reply.remark}")
     return reply.elements
+
+
+def _reason_in_html(body: bytes) -> str:
+    """An error that comes before any result is a web page, even under status 200."""
+    found = regex.search(r">Error</strong>:([^<]*)", body[:20_000].decode(errors="replace"))
+    return f". {storable(' '.join(html.unescape(found[1]).split()), 300)}" if found else ""

@@ -160,3 +160,31 @@ def test_the_key_may_be_a_secret(provider, find, monkeypatch):
     monkeypatch.setenv("QUAERO_VAR_MAPS_KEY_ORIGIN", "https://wiki.example")
     assert "may not go to" in find(api_key="{maps_key}").error
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "words", "sent"),
+    [
+        ("coffee shop", "coffee shop", "coffee_shop"),
+        ("Chemists", "Chemists", "pharmacy"),
+        ("shop=books", "books", "book_store"),
+        ("thai_restaurant", "thai restaurant", "thai_restaurant"),
+        ("shop=bicycle", "bicycle", None),
+    ],
+)
+def test_a_type_is_sent_under_googles_name_for_it(serve, find, kind, words, sent):
+    server = serve(place(1, types=[sent or "store"]))
+
+    assert ids(find(search_query="", filters={"type": kind})) == ["p1"]
+    asked = json.loads(server.requests[0].body)
+    assert (asked["textQuery"], asked.get("includedType")) == (words, sent)
+
+
+@pytest.mark.parametrize(
+    ("query", "key"), [("Space Needle", "locationBias"), ("thai cafes", "locationRestriction")]
+)
+def test_only_a_category_is_restricted_to_the_area(serve, find, query, key):
+    server = serve(place(1), place(2, north=1))
+
+    assert ids(find(search_query=query)) == ["p1"]
+    assert key in json.loads(server.requests[0].body)

@@ -5,7 +5,7 @@ from django.conf import settings
 
 from jobs.outbound import throttle
 from places.providers.overpass import RESTS
-from tests.support.providers import in_turn, node, overpass
+from tests.support.providers import in_turn, node, overpass, overpass_error
 from tests.support.sites import Reply, json_reply
 
 ROUTE = "/api/interpreter"
@@ -114,7 +114,9 @@ def test_what_cannot_be_honoured_is_refused_before_asking(osm, find, config, rea
             json_reply({"elements": [node(1, "A")], "remark": "runtime error: Query timed out"}),
             "could not finish: runtime error",
         ),
-        (Reply("<p>Dispatcher error</p>"), "not JSON"),
+        (overpass_error("runtime error: open64: 0 Success"), "runtime error: open64"),
+        (overpass_error("line 1: parse error: &quot;x&quot;", 400), 'HTTP 400.*parse error: "x"'),
+        (Reply("<p>Sign in to the network</p>"), "not JSON"),
         (json_reply({}), "unexpected reply"),
         (Reply("", 406), "HTTP 406"),
         (Reply("<p>Too busy</p>", 504), "HTTP 504: it is busy"),
@@ -157,3 +159,10 @@ def test_a_geocoder_finds_the_town_once(provider, find):
     assert names(jobs[0]) == names(jobs[1]) == ["A"]
     assert jobs[0].progress["notes"] == ["Searched within 5000 m of Seattle, USA"]
     assert "no place called 'Oz'" in jobs[2].error
+
+
+def test_googles_types_of_restaurant_work_here_too(osm, find):
+    osm(*(node(n, "A", amenity="restaurant", cuisine=c) for n, c in enumerate(["thai", "pizza"])))
+    job = find(search_query="", filters={"type": "thai_restaurant"})
+
+    assert [place["place_id"] for place in job.progress["places"]] == ["node/0"]

@@ -24,8 +24,11 @@ def google(places):
             return google_error(400, "INVALID_ARGUMENT", f"API key {key} not valid")
         allowed = {"includedTypes", "maxResultCount"} if nearby else _TEXT_KEYS
         shapes = asked.get("locationRestriction", {}).keys()
+        kinds = asked.get("includedTypes") or [asked.get("includedType", "cafe")]
         if (
-            asked.keys() - allowed - {"locationRestriction"}
+            not all(re.fullmatch("[a-z_]+", kind) for kind in kinds)
+            or {"locationBias", "locationRestriction"} <= asked.keys()
+            or asked.keys() - allowed - {"locationRestriction"}
             or shapes - {"circle" if nearby else "rectangle"}
             or (nearby and ("nextPageToken" in mask or asked["maxResultCount"] > 20))
             or not (shapes if nearby else asked["textQuery"])
@@ -49,7 +52,7 @@ def google(places):
 
 _TEXT_KEYS = {
     *("textQuery", "pageSize", "pageToken", "includedType", "strictTypeFiltering"),
-    *("minRating", "openNow", "priceLevels"),
+    *("minRating", "openNow", "priceLevels", "locationBias"),
 }
 _FILTER = r'\["([\w:]+)"(=|~)"([^"\\]*)"(?:,i)?\]'
 _STATEMENT = rf"nwr((?:{_FILTER})+)\(around:[\d.]+,-?[\d.]+,-?[\d.]+\);"
@@ -94,8 +97,18 @@ def in_turn(*replies):
     return answer
 
 
-def completion(content, finish_reason="stop"):
-    message = {"role": "assistant", "content": content}
-    return json_reply(
-        {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
-    )
+def overpass_error(reason, status=200):
+    """As the server words an error that comes before any result."""
+    error = f'<p><strong style="color:#FF0000">Error</strong>: {reason} </p>'
+    return Reply(f"<html><body><p>From OSM.</p>\n{error}</body></html>", status)
+
+
+def completion(content, finish_reason="stop", tokens=None, **more):
+    """`tokens` are the prompt's, the completion's and the total."""
+    message = {"role": "assistant", "content": content, **more}
+    choice = {"index": 0, "message": message, "finish_reason": finish_reason}
+    reply = {"id": "1", "object": "chat.completion", "created": 1, "model": "m"}
+    if tokens:
+        names = ("prompt_tokens", "completion_tokens", "total_tokens")
+        reply["usage"] = dict(zip(names, tokens, strict=True))
+    return json_reply(reply | {"choices": [choice]})
