@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from crawler.documents import store
 from crawler.enrich import selection, summarizers, words
+from crawler.enrich.chat import NoSummary
 from crawler.enrich.config import KeywordsConfig, Selection, SummarizeConfig
-from crawler.enrich.summarizers import NoSummary
 from crawler.hashing import short_hash
 from crawler.models import Content, Document
 from crawler.search.text import plain_text
@@ -18,7 +18,6 @@ from jobs import db
 from jobs.actions import Continue, Done, Result, StepFailed
 from jobs.db import batches
 from jobs.execution import Context
-from jobs.outbound.throttle import Limits
 
 COMMIT_SECONDS = 0.3
 IDS_AT_ONCE = 20_000
@@ -123,7 +122,7 @@ class Summaries(Pass):
 
     def __init__(self, context: Context[SummarizeConfig]) -> None:
         super().__init__(context)
-        self.summarizer = summarizers.choose(self.config, context.client(Limits(delay=0)))
+        self.summarizer = summarizers.choose(context)
         self.streak: int = context.checkpoint.get("streak", 0)
         self.last_failure: str = context.checkpoint.get("last_failure", "")
         self.asked = False
@@ -150,7 +149,10 @@ class Summaries(Pass):
         except NoSummary as error:
             return self.fail(document, str(error))
         self.streak = 0
-        values = {"summary": summary, "summary_of": self.mark(document)}
+        values: dict[str, Any] = {"summary": summary.text, "summary_of": self.mark(document)}
+        values["summary_coverage"] = summary.coverage
+        if summary.coverage < 1:
+            self.counts["summarized_in_part"] += 1
         values |= {"last_summarized": db.now().isoformat()} | self.summarizer.labels
         if config.include_keywords and not (
             config.skip_with_keywords and "keywords" in document.annotations
@@ -195,11 +197,17 @@ class Summaries(Pass):
         self.asked = False
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"streak": self.streak, "last_failure": self.last_failure}
+        failures = {"streak": self.streak, "last_failure": self.last_failure}
+        return super().state() | failures | self.summarizer.state()
 
     def finish(self, notes: list[str]) -> Result:
         if failed := self.counts["failed_items"]:
             notes.append(f"{failed:,} of the documents got no summary; the log says why")
+        if in_part := self.counts["summarized_in_part"]:
+            notes.append(
+                f"The model read only the start of {in_part:,} of the documents; summary_coverage "
+                "says how much. Raise context_window if the model can take more"
+            )
         if self.counts[self.worked] and isinstance(self.summarizer, summarizers.Extractive):
             notes.append("The summaries are extractive, as no model is set under [llm]")
         done = super().finish(notes)

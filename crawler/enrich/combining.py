@@ -3,14 +3,14 @@
 from crawler.documents import store
 from crawler.enrich import selection, summarizers
 from crawler.enrich.annotating import NO_DOCUMENTS, fingerprint
+from crawler.enrich.chat import NoSummary
 from crawler.enrich.config import SummarizeConfig
-from crawler.enrich.summarizers import Extractive, Model, NoSummary
+from crawler.enrich.summarizers import Extractive, Model
 from crawler.enrich.words import Prose, count_words
 from crawler.models import Document
 from crawler.models.documents import DocumentQuerySet
 from jobs.actions import Continue, Done, Result, StepFailed
 from jobs.execution import Context
-from jobs.outbound.throttle import Limits
 
 MOST_DOCUMENTS = 2000
 SHARE = 1500  # The bytes of the window that each document should have.
@@ -20,7 +20,7 @@ SOURCES_LISTED = 100
 def combine(context: Context[SummarizeConfig]) -> Result:
     """Asks for one summary a slice. The checkpoint holds what is left to read and to merge."""
     config, state = context.config, context.checkpoint
-    summarizer = summarizers.choose(config, context.client(Limits(delay=0)))
+    summarizer = summarizers.choose(context)
     if not state:
         return _begin(context, summarizer)
     size = min(max(config.room // SHARE, 2), 50)
@@ -37,10 +37,10 @@ def combine(context: Context[SummarizeConfig]) -> Result:
         return _withdraw(context, "The documents have no text")
     parts = [(title, text.strip() or title) for title, text in parts if _counts(text, config)]
     try:
-        fresh = [summarizer.summarize(parts)] if parts else []
+        fresh = [summarizer.summarize(parts).text] if parts else []
     except NoSummary as error:
         raise StepFailed(str(error)) from None
-    return Continue(state | {"read": read, "summaries": summaries + fresh})
+    return Continue(state | summarizer.state() | {"read": read, "summaries": summaries + fresh})
 
 
 def _counts(text: str, config: SummarizeConfig) -> bool:

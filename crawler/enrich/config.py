@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from crawler.config import Pause
 from jobs.definitions.options import Options, Word, Words
 from jobs.outbound.secrets import Reference
 from jobs.utils.values import Duration
@@ -15,6 +16,7 @@ DEFAULT_PROMPT = (
 )
 # Fewer than in most languages, so that a text cut by this measure fits.
 BYTES_PER_TOKEN = 3
+DEFAULT_MAX_TOKENS = 400
 
 DocumentId = Annotated[int, Field(ge=1, lt=2**63)]
 
@@ -83,8 +85,12 @@ class SummarizeConfig(KeywordsConfig):
     """The model's window, in tokens. Longer texts are cut to fit."""
     content_limit: int = Field(0, ge=0)
     """The most characters of a document to send. 0 is as many as fit."""
-    max_tokens: int = Field(400, ge=16, le=200_000)
-    """The longest reply, thinking included."""
+    max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=16, le=200_000)
+    """The longest reply, thinking included. The default grows for a model that must think."""
+    reasoning_effort: Word | None = None
+    """Such as "low". By default, thinking that crowds out the reply is turned off."""
+    rate_limit: Pause = timedelta(0)
+    """The gap between requests: "6s", or a number of milliseconds."""
     temperature: float | None = Field(None, ge=0, le=2)
     request_timeout: Duration = Field(timedelta(minutes=5), gt=timedelta(0), le=timedelta(hours=1))
 

@@ -9,7 +9,7 @@ from tests.support.providers import completion
 @pytest.fixture
 def model(site, configure, monkeypatch):
     """Starts a model's server. By default it answers with the first line that it was sent."""
-    monkeypatch.setattr("crawler.enrich.summarizers.BACKOFF", 0)
+    monkeypatch.setattr("crawler.enrich.chat.BACKOFF", 0)
 
     def echo(seen):
         return completion(f"About {server.texts()[-1].splitlines()[0]}.")
