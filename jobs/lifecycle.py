@@ -13,6 +13,7 @@ from jobs.definitions.parsing import parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Refused
 from jobs.models import ACTIVE, FINISHED, Job, JobDefinition, JobLog, Level, Status
+from jobs.queue import control
 from jobs.utils.text import storable
 
 
@@ -70,7 +71,9 @@ def cancel(job: Job) -> Job:
 def pause(job: Job) -> Job:
     job = _lock(job, "paused", Status.PENDING, Status.RUNNING)
     job.change(status=Status.PAUSED)
+    job.stop_clock(db.now())
     if step := steps.current(job):
+        step.stop_clock(db.now())
         steps.withdraw(step, status=Status.PAUSED)
     logs.write(job, Level.INFO, "Paused")
     for started in steps.started_jobs(job).exclude(status=Status.PAUSED):
@@ -82,9 +85,11 @@ def pause(job: Job) -> Job:
 @transaction.atomic
 def resume(job: Job) -> Job:
     job = _lock(job, "resumed", Status.PAUSED)
+    _check_source(job)
     for paused in (job, *job.children.filter(status=Status.PAUSED)):
         status = Status.RUNNING if paused.started_at else Status.PENDING
         paused.change(status=status, counted_at=db.now())
+        _start_clock(paused)
     logs.write(job, Level.INFO, "Resumed")
     for started in steps.started_jobs(job).filter(status=Status.PAUSED):
         with suppress(Conflict):
@@ -113,6 +118,9 @@ def edit_draft(job: Job, toml: str, *, trusted: bool) -> Job:
     spec = parsed.definition
     if parsed.toml.strip() == job.toml.strip():
         return job
+    for key in ("name", "description"):  # They follow the text only where that was edited.
+        if getattr(spec, key) not in (job.snapshot[key], job.definition_id):
+            job.change(**{key: getattr(spec, key)})
     # Under the original's id, a narrower crawl would remove the original's documents.
     suffix = f"-copy-{job.pk}"
     spec.id = spec.id.removesuffix(suffix)[:80] + suffix
@@ -152,12 +160,16 @@ def retry_failed(job: Job, item: int | None = None) -> Job:
         if reopened and step.status == Status.PENDING:
             steps.withdraw(step)  # It may have been next, and now is not.
         if step.is_finished and (has_items or unfinished):
+            step.stop_clock(db.now())
+            _start_clock(step)
             step.change(status=Status.PENDING, error="", finished_at=None, attempts=0)
         reopened |= has_items or unfinished
     if not reopened:
         raise Conflict(f"Job {job.pk} has nothing to retry")
     logs.write(job, Level.INFO, "Retrying what failed")
     if not job.is_active:
+        job.stop_clock(db.now())
+        _start_clock(job)
         _activate(job)
     job.refresh_from_db()
     steps.advance(job)
@@ -186,7 +198,9 @@ def _erase(ids: list[int]) -> None:
         if step_ids := [pk for pk, action in children if action == name]:
             actions.get(name).purge(step_ids)
     batches.delete_all(JobLog.objects.filter(root__in=ids))
-    Job.objects.filter(pk__in=ids).only("pk").delete()
+    with transaction.atomic():
+        signals.deleting_jobs.send(Job, ids=ids)
+        Job.objects.filter(pk__in=ids).only("pk").delete()
 
 
 def _lock(job: Job, verb: str, *allowed: Status) -> Job:
@@ -223,7 +237,19 @@ def _launch(job: Job) -> Job:
     return job
 
 
+def _check_source(job: Job) -> None:
+    stopped = JobDefinition.objects.filter(origin=JobDefinition.Origin.SOURCE, enabled=False)
+    if source := stopped.filter(pk=job.definition_id).first():
+        raise Conflict(f"The source {source.name} is paused or disabled; resume or enable it first")
+
+
+def _start_clock(job: Job) -> None:
+    if not control.is_paused():  # Otherwise resuming the queue does it.
+        job.start_clock(db.now())
+
+
 def _activate(job: Job) -> None:
+    _check_source(job)
     spec = Definition.model_validate(job.snapshot)
     try:
         with transaction.atomic():

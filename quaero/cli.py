@@ -78,6 +78,8 @@ def _extract(arguments: list[str]) -> None:
 
 def _run(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "quaero.settings"
+    import difflib
+
     import django
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line, get_commands
@@ -96,7 +98,9 @@ def _run(arguments: list[str]) -> None:
         extra = ". PostgreSQL needs the `postgres` extra: pip install '.[postgres]'"
         raise Refused(f"Cannot start: {error}{extra if 'psycopg' in str(error) else ''}") from None
     if name not in {*get_commands(), *NEED_NOTHING}:
-        raise Refused(f"Unknown command {name!r}. `quaero --help` lists them")
+        close = difflib.get_close_matches(name.lower(), COMMANDS, n=1)
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        raise Refused(f"Unknown command {name!r}.{hint} `quaero --help` lists them")
     try:
         if creates:
             install.create_schema()

@@ -8,6 +8,8 @@ from django.contrib import messages
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
 
+from crawler.frontier import record
+from crawler.models import Outcome
 from jobs.db import batches
 from jobs.errors import Refused
 from jobs.models import Job, Status
@@ -16,6 +18,8 @@ from jobs.verbs import VERBS, Verb
 T = TypeVar("T")
 BULK_SECONDS = 15
 REFUSALS_SHOWN = 10
+# Retrying a cancelled job also reads every URL that it had not reached.
+CONTINUE = VERBS["retry"]._replace(label="Continue the crawl")
 
 
 def choose(options: dict[str, T], name: str | None) -> T:
@@ -30,9 +34,14 @@ def offered(job: Job) -> dict[str, Verb]:
         names = ["start"]
     elif job.is_active:
         names = ["resume" if job.status == Status.PAUSED else "pause", "cancel"]
+    elif job.status == Status.CANCELLED and record.urls_of(job, Outcome.PENDING).exists():
+        return {"retry": CONTINUE, "rerun": VERBS["rerun"]}
     else:
-        failures = job.progress.get("failed_urls") or job.status == Status.FAILED
-        names = ["retry", "rerun"] if failures else ["rerun"]
+        # Only a definition's last few jobs keep their URLs.
+        has_failed_urls = (
+            job.status == Status.COMPLETED and record.urls_of(job, Outcome.FAILED).exists()
+        )
+        names = ["retry", "rerun"] if has_failed_urls or job.status == Status.FAILED else ["rerun"]
     return {name: VERBS[name] for name in names}
 
 

@@ -92,6 +92,7 @@ AUTHENTICATION_BACKENDS = [
     "sesame.backends.ModelBackend",
 ]
 SESAME_ONE_TIME = True
+SESAME_INVALIDATE_ON_PASSWORD_CHANGE = False  # `users add` prints a link; a password may follow.
 SESAME_MAX_AGE = 24 * 3600
 LOGIN_URL = LOGOUT_REDIRECT_URL = "signin"
 LOGIN_REDIRECT_URL = "overview"

@@ -17,6 +17,7 @@ from jobs.queue.supervisor import Supervisor, stop_signals
 from jobs.utils.text import printable
 
 UNDER_WAY = (Status.PENDING, Status.RUNNING)
+LINE_EVERY = 10  # Seconds between progress lines, when there is no terminal.
 LINGER = 20  # The most seconds that our own workers stay on after the jobs have ended.
 
 
@@ -77,10 +78,25 @@ def _errands_remain() -> bool:
     return errands.exists() and not control.is_paused()
 
 
+def _progress_lines() -> Callable[[Iterable[Job]], None]:
+    """For a pipe or a log file, where a bar cannot be redrawn."""
+    due = time.monotonic() + LINE_EVERY
+
+    def show(jobs: Iterable[Job]) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + LINE_EVERY
+            for job in jobs:
+                if job.status in UNDER_WAY:
+                    print(printable(job.summary()), file=sys.stderr, flush=True)
+
+    return show
+
+
 @contextmanager
 def _progress_bars() -> Iterator[Callable[[Iterable[Job]], None]]:
     if not sys.stderr.isatty():
-        yield lambda jobs: None
+        yield _progress_lines()
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.db import models
@@ -42,6 +43,9 @@ class Job(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+    # Time since `started_at` in which it did not run: in earlier pauses, and since `paused_at`.
+    paused_seconds = models.FloatField(db_default=0, default=0)
+    paused_at = models.DateTimeField(null=True)
 
     # True while a step should have a message in the queue.
     queued = models.BooleanField(default=False)
@@ -103,6 +107,22 @@ class Job(models.Model):
         for name, value in fields.items():
             setattr(self, name, value)
         self.save(update_fields=fields)
+
+    def running_seconds(self, now: datetime) -> float | None:
+        """Without its pauses, and without the wait before a retry."""
+        if not self.started_at:
+            return None
+        until = self.paused_at or self.finished_at or now
+        return (until - self.started_at).total_seconds() - self.paused_seconds
+
+    def stop_clock(self, now: datetime) -> None:
+        if self.started_at and not self.paused_at:
+            self.change(paused_at=self.finished_at or now)
+
+    def start_clock(self, now: datetime) -> None:
+        if self.paused_at:
+            paused = self.paused_seconds + (now - self.paused_at).total_seconds()
+            self.change(paused_at=None, paused_seconds=paused)
 
     def tally(self) -> str:
         """The counts that are not zero, such as "12 added, 1 failed"."""

@@ -67,6 +67,7 @@ class Source(models.Model):
     last_failure_at = models.DateTimeField(null=True)
     backoff_until = models.DateTimeField(null=True)
     last_run_ended_at = models.DateTimeField(null=True)
+    has_completed_run = models.BooleanField(db_default=False, default=False)  # At its present URL.
 
     created_at = models.DateTimeField(default=now)
     updated_at = models.DateTimeField(auto_now=True)

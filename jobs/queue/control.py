@@ -1,6 +1,7 @@
 """Pausing and resuming the queue."""
 
-from jobs.models import State
+from jobs import db
+from jobs.models import Job, State, Status
 from jobs.processes import wakeup
 from jobs.queue import presence
 
@@ -12,10 +13,16 @@ def is_paused() -> bool:
 def pause() -> None:
     """Nothing new is delivered, and running tasks stop at their next checkpoint."""
     State.objects.get_or_create(name="queue_paused", defaults={"value": True})
+    for job in Job.objects.filter(status=Status.RUNNING):
+        job.stop_clock(db.now())
 
 
 def resume() -> None:
     State.objects.filter(name="queue_paused").delete()
+    for job in Job.objects.filter(status__in=[Status.PENDING, Status.RUNNING]).exclude(
+        paused_at=None
+    ):
+        job.start_clock(db.now())
     wakeup.work_ready.send()
 
 

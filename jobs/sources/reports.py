@@ -48,7 +48,7 @@ class Report:
             "paused": self.status == "paused",
             "failing": source.failure_count,
             "retrying": source.current_retry_count,
-            "new": source.last_run_ended_at is None,
+            "new": not source.has_completed_run,
         }
         return next((word for word, holds in conditions.items() if holds), "healthy")
 

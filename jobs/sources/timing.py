@@ -12,10 +12,16 @@ def follow(source: Source, before: Source, *, due_now: bool = False) -> None:
     """Saves a changed source, and brings its definition, its run and its next run into line."""
     row = definition.save(source)
     job = lifecycle.active_job(row.pk)
-    if job and _is_outdated(job, row, moved=source.url != before.url, resuming=due_now):
+    moved = bool(before.url) and source.url != before.url
+    if job and _is_outdated(job, row, moved=moved, resuming=due_now):
         lifecycle.cancel(job)
         source.refresh_from_db()
         job, due_now = None, True
+    if moved:  # How the old site fared says nothing of the new one.
+        source.failure_count = source.current_retry_count = 0
+        source.last_failure_at = source.last_run_ended_at = source.backoff_until = None
+        source.has_completed_run, due_now = False, True
+        source.save()
     if not source.should_run:
         if job and job.status != Status.PAUSED:
             lifecycle.pause(job)
@@ -26,6 +32,8 @@ def follow(source: Source, before: Source, *, due_now: bool = False) -> None:
         set_next_run(source, db.now())
     elif row.next_run_at is None or _interval_moved(source, before, row.next_run_at):
         _plan(source)
+    elif source.last_run_ended_at is None and source.priority != before.priority:
+        set_next_run(source, min(row.next_run_at, _regular_run(source)))
 
 
 def record_run(source: Source, job: Job) -> None:
@@ -45,7 +53,7 @@ def record_run(source: Source, job: Job) -> None:
     if job.status == Status.FAILED:
         source.failure_count += 1
     elif job.status == Status.COMPLETED:
-        source.failure_count = 0
+        source.failure_count, source.has_completed_run = 0, True
     _plan(source)
 
 
@@ -89,7 +97,7 @@ def _is_outdated(job: Job, row: JobDefinition, *, moved: bool, resuming: bool) -
 
 
 def _interval_moved(source: Source, before: Source, next_run_at: datetime) -> bool:
-    """A first run, a retry and a run that is already due keep their time."""
+    """The interval does not decide a first run, a retry or a run that is already due."""
     if source.schedule or source.current_retry_count or source.last_run_ended_at is None:
         return False
     changed = schedule.interval(source).minutes != schedule.interval(before).minutes

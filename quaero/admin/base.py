@@ -28,6 +28,9 @@ class Window(admin.ModelAdmin):
         """The names of the actions that suit this row."""
         return []
 
+    def label(self, row: Any, name: str, description: str) -> str:
+        return description.partition(" selected")[0]
+
     def name_for_deletion(self, row: Any) -> str:
         """The row as the page that confirms a deletion lists it, with what else would happen."""
         return str(row)
@@ -42,7 +45,7 @@ class Window(admin.ModelAdmin):
     ) -> HttpResponse:
         allowed, row = dict(self.get_action_choices(request, [])), kwargs.get("obj")
         names = [name for name in (self.buttons(row) if row else []) if name in allowed]
-        context["buttons"] = {name: allowed[name].partition(" selected")[0] for name in names}
+        context["buttons"] = {name: self.label(row, name, allowed[name]) for name in names}
         context["warning"] = access.trust_warning(request.user, row)
         return super().render_change_form(request, context, *args, **kwargs)
 

@@ -88,6 +88,9 @@ class JobAdmin(Window):
     def buttons(self, row: Job) -> list[str]:
         return [*controls.offered(row), "copy"]
 
+    def label(self, row: Job, name: str, description: str) -> str:
+        return controls.offered(row).get(name, VERBS[name]).label
+
     def name_for_deletion(self, row: Job) -> str:
         return f"{row}, which is {row.status} and will be cancelled" if row.is_active else str(row)
 

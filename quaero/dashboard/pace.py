@@ -50,12 +50,12 @@ def crawl_configs(job: Job) -> list[dict[str, Any]]:
 
 
 def _rate(job: Job, done: int) -> float:
-    """Over the last moments if someone has been watching, as the average counts pauses too."""
-    if job.status != Status.RUNNING or not job.started_at:
+    """Over the last moments if someone has been watching, or else the job's average."""
+    if job.status != Status.RUNNING or not job.started_at or job.paused_at:
         return 0
-    key, now = f"pace:{job.pk}:{job.started_at.timestamp()}", time.monotonic()
+    key, now = f"pace:{job.pk}:{job.started_at.timestamp()}:{job.paused_seconds}", time.monotonic()
     seen = [(at, count) for at, count in cache.get(key, []) if now - at < WINDOW]
     cache.set(key, [*seen, (now, done)], WINDOW)
     if seen and now - seen[0][0] > 3 and done > seen[0][1]:
         return float((done - seen[0][1]) / (now - seen[0][0]))
-    return done / max((timezone.now() - job.started_at).total_seconds(), 1)
+    return done / max(job.running_seconds(timezone.now()) or 0, 1)

@@ -102,7 +102,7 @@ def cron_in_words(expression: str) -> str:
 
 @register.filter
 def running_time(job: Job) -> str:
-    return duration((job.finished_at or timezone.now()) - job.started_at) if job.started_at else ""
+    return duration(job.running_seconds(timezone.now()))
 
 
 @register.filter

@@ -18,12 +18,24 @@ CHANGES = ("delete", "restore", "confirm", "dismiss")
 
 class Command(BaseCommand):
     help = "Shows, deletes and restores documents, and confirms or dismisses those that are held."
+    verbs = {
+        "list [ID...]": "List the current documents",
+        "removed [ID...]": "List the documents that were removed or deleted",
+        "held [ID...]": "List the documents that are held for confirmation",
+        "show ID...": "Print a document's Markdown. An ID may also be a URL",
+        "versions ID...": "List a document's earlier versions",
+        "diff [ID...]": "Show what changed in a document, or in a job",
+        "delete [ID...]": "Delete these documents, or those that the options choose",
+        "restore [ID...]": "Bring removed documents back",
+        "confirm [ID...]": "Accept what a run found for held documents",
+        "dismiss [ID...]": "Keep held documents as they are",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        verbs = [*LISTS, "show", "versions", "diff", *CHANGES]
-        parser.add_argument("verb", choices=verbs)
+        self.add_verbs(parser)
         parser.add_argument("ids", nargs="*", metavar="ID", help="a document's id or URL")
         filters.add_arguments(parser)
+        parser.add_argument("--limit", type=int, help="list, removed, held: at most this many")
         parser.add_argument("--job", help="diff: everything that this job changed")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -32,7 +44,10 @@ class Command(BaseCommand):
         if options["job"] and verb != "diff":
             raise Refused("Only `documents diff` takes --job")
         if verb in LISTS:
-            self.list_documents(LISTS[verb], _select(documents, chosen, LISTS[verb]))
+            if (options["limit"] or 0) < 0:
+                raise Refused("--limit cannot be negative")
+            listed = _select(documents, chosen, LISTS[verb]).order_by("pk")
+            self.list_documents(LISTS[verb], listed[: options["limit"] or None])
         elif verb in CHANGES and not documents and chosen == Filters():
             raise Refused(f"`documents {verb}` needs ids, or --definition, --tag or --since")
         elif verb == "confirm":
@@ -60,7 +75,7 @@ class Command(BaseCommand):
         self.show({done: count}, f"{done.capitalize()} {count:,} {things}")
 
     def list_documents(self, state: str, documents: QuerySet[Document]) -> None:
-        rows = (d.as_json(content=False) for d in documents.order_by("pk").iterator())
+        rows = (d.as_json(content=False) for d in documents.iterator())
         columns = [
             "id",
             "definition_id",

@@ -14,10 +14,18 @@ from jobs.verbs import VERBS
 
 class Command(BaseCommand):
     help = "Lists, inspects and controls jobs. All but `list` take in a job's whole tree."
+    verbs = {
+        "list": "List jobs, newest first",
+        "show ID": "Show a job with its steps",
+        "logs ID": "Print the log of a job and its steps",
+        "urls ID": "Say what became of each URL",
+        **{f"{name} ID": verb.summary for name, verb in VERBS.items()},
+        "edit ID --file FILE": "Replace a draft's definition",
+        "rename ID --name NAME": "Rename a job, but not its definition",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        verbs = ["list", "show", "logs", "urls", *VERBS, "edit", "rename"]
-        parser.add_argument("verb", choices=verbs)
+        self.add_verbs(parser)
         parser.add_argument("id", nargs="?")
         parser.add_argument("--status", default="", help="list: comma-separated statuses")
         parser.add_argument("--definition", default="", help="list: one definition's jobs")

@@ -12,9 +12,16 @@ COLUMNS = ["id", "enabled", "origin", "schedule", "next_run_at", "name"]
 
 class Command(BaseCommand):
     help = "Lists the saved definitions and their schedules; shows, disables or deletes one."
+    verbs = {
+        "list": "List the definitions and their schedules",
+        "show ID": "Print a definition's TOML",
+        "enable ID": "Let a definition run again",
+        "disable ID": "Keep a definition from running",
+        "delete ID": "Delete a definition and cancel its job. Its documents stay",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("verb", choices=["list", "show", "enable", "disable", "delete"])
+        self.add_verbs(parser)
         parser.add_argument("id", nargs="?")
 
     def handle(self, *args: Any, **options: Any) -> None:

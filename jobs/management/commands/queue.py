@@ -8,9 +8,16 @@ from jobs.queue.stats import queue_stats
 
 class Command(BaseCommand):
     help = "Shows the queue and its dead letters, replays those, and pauses or resumes all work."
+    verbs = {
+        "stats": "Count the messages and the workers",
+        "dead": "List the dead letters",
+        "replay [ID...]": "Queue these dead letters again, or all of them",
+        "pause": "Stop all work",
+        "resume": "Go on with all work",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("verb", choices=["stats", "dead", "replay", "pause", "resume"])
+        self.add_verbs(parser)
         parser.add_argument("ids", nargs="*", help="dead letters to replay; default: all")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -19,13 +19,21 @@ class Command(BaseCommand):
         'Manages the secrets that definitions name as "{name}". `set` reads the value from '
         "standard input or a prompt; `import` reads a Netscape cookies.txt file."
     )
+    verbs = {
+        "set NAME": "Save a secret, read from standard input or a prompt",
+        "import NAME FILE": "Save the cookies that a cookies.txt file has for --origin",
+        "list": "List the secrets, without their values",
+        "delete NAME": "Delete a secret",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("verb", choices=["set", "import", "list", "delete"])
+        self.add_verbs(parser)
         parser.add_argument("name", nargs="?")
         parser.add_argument("file", nargs="*", help="import: the cookies.txt file")
-        parser.add_argument("--origin", help="the only site it may go to; by default, as it was")
-        parser.add_argument("--description")
+        parser.add_argument(
+            "--origin", help="set, import: the only site it may go to; by default, as it was"
+        )
+        parser.add_argument("--description", help="set, import: a note to yourself")
 
     def handle(self, *args: Any, **options: Any) -> None:
         verb, name = options["verb"], options["name"]

@@ -21,37 +21,51 @@ LISTS = {
 
 class Command(BaseCommand):
     help = "Manages sources: sites that `serve` or `workers` crawls for as long as they exist."
+    verbs = {
+        "list": "List the sources with their health and next run",
+        "add URL": "Add a source",
+        "show SOURCE": "Show a source, named by its id, name or URL",
+        "update SOURCE": "Change the fields that the options give",
+        "enable SOURCE": "Enable a source, which makes it due now",
+        "disable SOURCE": "Disable a source and pause its crawl",
+        "pause SOURCE": "Pause a source, whatever a source manager says",
+        "resume SOURCE": "End a source's pause",
+        "run SOURCE": "Queue a crawl now",
+        "delete SOURCE": "Delete a source and cancel its crawl. Its documents stay",
+        "dead": "List the events that could not be applied",
+        "replay [ID]": "Apply a dead event again, or all of them",
+        "discard ID": "Drop a dead event",
+        "reconcile": "Compare with the source manager now",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        verbs = ["list", "add", "show", "update", *controls.VERBS, "delete"]
-        parser.add_argument("verb", choices=[*verbs, "dead", "replay", "discard", "reconcile"])
+        self.add_verbs(parser)
         parser.add_argument(
             "target",
             nargs="?",
             help="add: a URL; replay, discard: a dead event's id; else a source's id, name or URL",
         )
         parser.add_argument("--search", default="", help="list: part of a name or URL")
-        group = parser.add_argument_group("add and update")
-        group.add_argument("--name")
-        group.add_argument("--url", help="update: the new URL")
-        group.add_argument("--priority", choices=Priority.values)
-        group.add_argument(
-            "--rate-limit", type=fields.typed_rate, help="requests a second, or a delay such as 2s"
-        )
-        group.add_argument("--max-depth", type=int, help="2 by default; -1 is no limit")
-        group.add_argument("--max-pages", type=int, help="10000 by default; 0 is no limit")
-        group.add_argument("--content-selector", metavar="CSS", help="the main content")
+        parser.add_argument("--url", help="update: the new URL")
+
+        def field(flag: str, text: str, **options: Any) -> None:
+            parser.add_argument(flag, help=f"add, update: {text}", **options)
+
+        field("--name", "by default it comes from the URL")
+        field("--priority", "sets the interval", choices=Priority.values)
+        field("--rate-limit", "requests a second, or a delay such as 2s", type=fields.typed_rate)
+        field("--max-depth", "2 by default; -1 is no limit", type=int)
+        field("--max-pages", "10000 by default; 0 is no limit", type=int)
+        field("--content-selector", "the main content", metavar="CSS")
         for flag, (name, metavar, text) in LISTS.items():
             text += "; repeat it, or give '' for none"
-            group.add_argument(flag, dest=name, action="append", metavar=metavar, help=text)
-        group.add_argument(
-            "--auth", action="append", metavar="KEY=VALUE", help="such as 'bearer={wiki_token}'"
-        )
-        group.add_argument("--schedule", metavar="CRON", help="in place of the computed interval")
-        group.add_argument("--timezone", help="of the schedule")
-        group.add_argument("--max-retries", type=int)
-        group.add_argument("--retry-backoff-seconds", type=int)
-        group.add_argument("--disabled", dest="enabled", action="store_false", default=None)
+            field(flag, text, dest=name, action="append", metavar=metavar)
+        field("--auth", "such as 'bearer={wiki_token}'", action="append", metavar="KEY=VALUE")
+        field("--schedule", "in place of the computed interval", metavar="CRON")
+        field("--timezone", "of the schedule")
+        field("--max-retries", "of a failed run; 3 by default", type=int)
+        field("--retry-backoff-seconds", "before the first retry; 60 by default", type=int)
+        field("--disabled", "do not crawl it", dest="enabled", action="store_false", default=None)
 
     def handle(self, *args: Any, **options: Any) -> None:
         verb, target = options["verb"], options["target"]

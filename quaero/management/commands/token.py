@@ -9,9 +9,14 @@ from quaero.models import Token
 
 class Command(BaseCommand):
     help = "Manages API tokens. `create` prints the token, once."
+    verbs = {
+        "create NAME": "Make a token and print it, once",
+        "list [NAME]": "List the tokens",
+        "revoke NAME": "Delete a token",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("verb", choices=["create", "list", "revoke"])
+        self.add_verbs(parser)
         parser.add_argument("name", nargs="?")
         parser.add_argument("--viewer", action="store_true", help="create: a read-only token")
 

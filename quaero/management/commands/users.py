@@ -12,9 +12,15 @@ from quaero import access, signin
 
 class Command(BaseCommand):
     help = "Manages users. `password` asks for one, or reads it from standard input."
+    verbs = {
+        "add NAME": "Add a user and print a sign-in link",
+        "list": "List the users and their roles",
+        "password NAME": "Set a password, read from standard input or a prompt",
+        "remove NAME": "Delete a user",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("verb", choices=["add", "list", "password", "remove"])
+        self.add_verbs(parser)
         parser.add_argument("name", nargs="?")
         parser.add_argument("--viewer", action="store_true", help="add: may look but not change")
 

@@ -8,14 +8,24 @@ from jobs.utils.values import split_commas
 from quaero.models import Event, Webhook
 from quaero.webhooks import outbox, sending, store
 
-VERBS = ["add", "list", "edit", "enable", "disable", "test", "log", "retry", "rotate", "delete"]
-
 
 class Command(BaseCommand):
     help = "Manages webhooks. `add` and `rotate` print the signing secret, once."
+    verbs = {
+        "add NAME URL": "Add a webhook and print its signing secret, once",
+        "list": "List the webhooks",
+        "edit NAME [URL]": "Change a webhook's URL, events or definition",
+        "enable NAME": "Send to a webhook again",
+        "disable NAME": "Stop sending to a webhook",
+        "test NAME": "Send a test notice now",
+        "log NAME": "List a webhook's notices and how each fared",
+        "retry NAME": "Queue the notices that failed again",
+        "rotate NAME": "Make a new signing secret and print it, once",
+        "delete NAME": "Delete a webhook",
+    }
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("verb", choices=VERBS)
+        self.add_verbs(parser)
         parser.add_argument("name", nargs="?")
         parser.add_argument("url", nargs="?", help="add, edit: where to post")
         events = f"add, edit: any of {', '.join(Event.values)}; all by default"
