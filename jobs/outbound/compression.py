@@ -4,12 +4,14 @@ urllib3 would accept a stream that stops short, and pass on one that it cannot d
 Either would be stored as the page, or obeyed as a robots.txt that forbids nothing.
 """
 
-import gzip
-import io
 import zlib
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from jobs.outbound.errors import RequestFailed
 
+CHUNK = 65_536
+_GZIP = ("gzip", "x-gzip")
 # What misconfigured servers put in the header of a body that is not compressed.
 _PLAIN = {"", "identity", "none", "binary", "utf-8", "utf8", "aws-chunked"}
 
@@ -19,43 +21,54 @@ def encodings(header: str) -> list[str]:
     return [name for part in header.lower().split(",") if (name := part.strip()) not in _PLAIN]
 
 
-def decode(body: bytes, applied: list[str], limit: int) -> bytes:
-    """Inflates at most one byte more than `limit`."""
-    decoders = {"gzip": gunzip, "x-gzip": gunzip, "deflate": _inflate}
-    if len(applied) > 2 or not decoders.keys() >= set(applied):
+def decode(chunks: Iterable[bytes], applied: list[str], limit: int) -> Iterator[bytes]:
+    """The body a chunk at a time, which the caller stops reading once it is past `limit`."""
+    if len(applied) > 2 or not {*_GZIP, "deflate"}.issuperset(applied):
         names = ", ".join(applied)[:50]
         message = f"The body is encoded as {names!r}, which was not asked for and cannot be read"
         raise RequestFailed("unreadable", message)
     for name in reversed(applied):
-        body = decoders[name](body, limit)
-    return body
+        chunks = _inflate(chunks, name in _GZIP, limit)
+    return iter(chunks)
 
 
 def gunzip(data: bytes, limit: int) -> bytes:
-    """Inflates at most one byte more than `limit`."""
-    file, body = gzip.GzipFile(fileobj=io.BytesIO(data)), bytearray()
-    try:
-        while chunk := file.read1(min(limit + 1 - len(body), 1 << 20)):
-            body += chunk
-    except (OSError, EOFError, zlib.error) as error:
-        # Like browsers, ignore stray bytes after a stream that is whole.
-        if not (body and str(error).startswith("Not a gzipped file")):
-            raise _broken() from None
+    body = bytearray()
+    for chunk in _inflate([data], True, limit):
+        body += chunk
+        if len(body) > limit:
+            raise too_large(limit)
     return bytes(body)
 
 
-def _inflate(data: bytes, limit: int) -> bytes:
-    # Servers send it with zlib's header, as the standard says, or without.
-    for window in (zlib.MAX_WBITS, -zlib.MAX_WBITS):
-        stream = zlib.decompressobj(window)
-        try:
-            body = stream.decompress(data, limit + 1)
-        except zlib.error:
-            continue
-        if stream.eof or len(body) > limit:
-            return body
-    raise _broken()
+def most_compressed(limit: int) -> int:
+    return limit + limit // 100 + 2 * CHUNK  # Compressing can add a little.
 
 
-def _broken() -> RequestFailed:
-    return RequestFailed("bad_reply", "The compressed body is broken", retryable=True)
+def too_large(limit: int) -> RequestFailed:
+    return RequestFailed("too_large", f"The body is over the limit of {limit:,} bytes")
+
+
+def _inflate(chunks: Iterable[bytes], is_gzip: bool, limit: int) -> Iterator[bytes]:
+    broken = RequestFailed("bad_reply", "The compressed body is broken", retryable=True)
+    stream: Any = None
+    size = 0
+    for data in chunks:
+        if size > most_compressed(limit):
+            raise too_large(limit)
+        size += len(data)
+        while data:
+            if stream and stream.eof and not (is_gzip and data[0] == 0x1F):
+                return  # Like browsers, ignore stray bytes after a stream that is whole.
+            if not stream or stream.eof:
+                # Servers send deflate with zlib's header, as the standard says, or without.
+                stream = zlib.decompressobj(31 if is_gzip else 15 if data[0] & 15 == 8 else -15)
+            try:
+                while not stream.eof and (inflated := stream.decompress(data, CHUNK)):
+                    yield inflated
+                    data = stream.unconsumed_tail
+            except zlib.error:
+                raise broken from None
+            data = stream.unused_data
+    if stream and not stream.eof:
+        raise broken

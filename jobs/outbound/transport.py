@@ -6,13 +6,16 @@ Callers first lease the host from `throttle`; `client.Client` does both.
 import json
 import os
 import time
+import weakref
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache, lru_cache, partial
 from http.client import HTTPException
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 from urllib.request import getproxies
 
 import requests
@@ -27,6 +30,8 @@ from jobs.outbound.errors import Interrupted, RequestFailed
 from jobs.outbound.urls import host_of, origin_of
 
 MAX_SIZE = 20_000_000
+# Of each body. Hundreds may be arriving, or waiting to be parsed, at once.
+MOST_IN_MEMORY = 131_072
 gunzip = compression.gunzip
 _WORTH_DRAINING = 32_000  # Reading a short unwanted body is cheaper than reconnecting.
 _NETWORK_ERRORS = (OSError, HTTPException, urllib3.exceptions.HTTPError, ValueError)
@@ -47,11 +52,22 @@ class Request:
     wants_body: Callable[[int, urllib3.HTTPHeaderDict], bool] = lambda status, headers: True
 
 
-@dataclass
 class Response:
-    status: int
-    headers: urllib3.HTTPHeaderDict
-    body: bytes
+    """A large body waits in a temporary file until it is asked for."""
+
+    def __init__(
+        self, status: int, headers: urllib3.HTTPHeaderDict, body: bytes | IO[bytes]
+    ) -> None:
+        self.status, self.headers, self._body = status, headers, body
+        if not isinstance(body, bytes):
+            weakref.finalize(self, body.close)
+
+    @property
+    def body(self) -> bytes:
+        if not isinstance(self._body, bytes):
+            with self._body as file:
+                self._body = file.read()
+        return self._body
 
     @property
     def ok(self) -> bool:
@@ -173,25 +189,30 @@ def _vet_behind_proxy(request: Request) -> None:
             raise
 
 
-def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes:
+def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes | IO[bytes]:
     limit = request.max_size
-    too_large = RequestFailed("too_large", f"The body is over the limit of {limit:,} bytes")
     encodings = compression.encodings(raw.headers.get("Content-Encoding", ""))
-    most = limit + limit // 100 + 1000 if encodings else limit  # Compressing can add a little.
+    most = compression.most_compressed(limit) if encodings else limit
     if (raw.length_remaining or 0) > most and not request.truncate:
-        raise too_large
-    chunks, size = [], 0
-    for chunk in raw.stream(1 << 20, decode_content=False):
-        chunks.append(chunk)
-        size += len(chunk)
-        if size > most:
-            break
-    body = b"".join(chunks)
-    if body and (size <= most or request.truncate):
-        body = compression.decode(body, encodings, limit)
-    if len(body) > limit and not request.truncate:
-        raise too_large
-    return body[:limit]
+        raise compression.too_large(limit)
+    chunks = raw.stream(compression.CHUNK, decode_content=False)
+    with ExitStack() as cleanup:
+        # In the data folder, as the system's temporary folder may itself be in memory.
+        folder = settings.DATA_DIR if settings.DATA_DIR.is_dir() else None
+        body = cleanup.enter_context(SpooledTemporaryFile(MOST_IN_MEMORY, dir=folder))
+        for chunk in compression.decode(chunks, encodings, limit):
+            room = limit - body.tell()
+            body.write(chunk[:room])
+            if len(chunk) > room:
+                if not request.truncate:
+                    raise compression.too_large(limit)
+                break
+        size = body.tell()
+        body.seek(0)
+        if size <= MOST_IN_MEMORY:
+            return body.read()
+        cleanup.pop_all()
+        return body
 
 
 def _timed_out(request: Request) -> RequestFailed:

@@ -35,7 +35,8 @@ def watched(install, **env):
         while not over.wait(0.05):
             peak.memory = max(peak.memory, megabytes(server))
             if peak.memory > CAP:
-                return kill_tree(server)
+                kill_tree(server)
+                return
 
     def watch_lock():
         with closing(sqlite3.connect(install.folder / "quaero.sqlite3", timeout=0)) as database:
@@ -64,7 +65,10 @@ def queue(install, name, toml):
 def crawl(install, *sites, options=""):
     urls = [f"{site.url}/" for site in sites]
     with watched(install) as server:
-        job_id, started = queue(install, "huge", f"start_urls = {urls}\n{options}"), time.monotonic()
+        job_id, started = (
+            queue(install, "huge", f"start_urls = {urls}\n{options}"),
+            time.monotonic(),
+        )
         ended = f"SELECT 1 FROM jobs_job WHERE id = {job_id} AND finished_at IS NOT NULL"
         wait_until(lambda: install.query(ended) or server.poll() is not None, 600)
         outcomes = "SELECT outcome, max(reason), count(*) FROM crawler_crawlurl GROUP BY 1, code"

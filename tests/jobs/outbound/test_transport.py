@@ -247,3 +247,16 @@ def test_the_user_agent_carries_the_contact(site, configure):
     get(f"{server.url}/")
 
     assert server.requests[0].headers["User-Agent"].endswith("crawler; ops@example.com)")
+
+
+@pytest.mark.parametrize("headers", [{}, GZIP])
+def test_large_bodies_wait_on_the_disk_until_they_are_read(site, headers):
+    text = random.Random(1).randbytes(500_000).hex().encode() + bytes(1_000_000)
+    server = site({"/": Reply(gzip.compress(text, 1) if headers else text, headers=headers)})
+    tracemalloc.start()
+    try:
+        responses = [get(f"{server.url}/") for _ in range(5)]
+        assert tracemalloc.get_traced_memory()[1] < len(text)
+    finally:
+        tracemalloc.stop()
+    assert [response.body for response in responses] == [text] * 5
