@@ -1,6 +1,7 @@
 """Sets the environment before Django reads its settings.
 
 With QUAERO_TEST_DATABASE=postgresql, the suite runs on a PostgreSQL that it starts.
+QUAERO_TEST_PGBOUNCER=1 puts a PgBouncer in front of that.
 """
 
 import atexit
@@ -34,4 +35,9 @@ if POSTGRES:
         _server = programs.Postgres()
         atexit.register(_server.remove)
         os.environ["QUAERO_TEST_SERVER"] = _server.url
+        if os.environ.get("QUAERO_TEST_PGBOUNCER"):
+            # A connection that stayed in the pool would keep a database from being copied.
+            _pooler = programs.PgBouncer(_server.url, more="server_lifetime = 0")
+            atexit.register(_pooler.remove)
+            os.environ["QUAERO_TEST_SERVER"] = _pooler.url
     os.environ["QUAERO_DATABASE_URL"] = f"{os.environ['QUAERO_TEST_SERVER']}/postgres"

@@ -61,7 +61,7 @@ class Postgres:
 class PgBouncer:
     """In front of a `Postgres`, with its default settings but for the mode and the pool's size."""
 
-    def __init__(self, server_url, mode="session"):
+    def __init__(self, server_url, mode="session", more=""):
         program, port = find("pgbouncer"), free_port()
         self.url = f"postgresql://quaero@127.0.0.1:{port}"
         self.folder = Path(tempfile.mkdtemp(prefix="quaero-pgbouncer-"))
@@ -69,7 +69,7 @@ class PgBouncer:
         (self.folder / "pgbouncer.ini").write_text(
             f"[databases]\n* = host=127.0.0.1 port={urlsplit(server_url).port} user=quaero\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-            f"auth_type = any\npool_mode = {mode}\ndefault_pool_size = 100\n"
+            f"auth_type = any\npool_mode = {mode}\ndefault_pool_size = 100\n{more}"
         )
         user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
         self.process = subprocess.Popen([program, "-q", self.folder / "pgbouncer.ini"], user=user)
