@@ -4,7 +4,7 @@ import re
 
 _DOWNLOAD = re.compile(
     r"""(?ix) \. ( zip | rar | 7z | tar | gz | tgz | bz2 | xz | exe | msi | dmg | pkg | deb | rpm
-                 | iso | jar | whl | docx? | xlsx? | pptx? | epub | jpe?g | png | gif | svg | webp
+                 | iso | jar | whl | doc | xls | ppt | jpe?g | png | gif | svg | webp
                  | avif | ico | mp3 | mp4 | mov | avi | webm | woff2? | ttf ) $"""
 )
 # A "sign-off" among other words is an approval.

@@ -1,42 +1,136 @@
-"""Decides what kind of file a body is, and hands it to the reader for that kind."""
+"""The table of readers, and the choice of one for a body.
 
+To add a format, write a function from a `File` to a `Page` and give it a row in `READERS`.
+"""
+
+import pkgutil
 import re
-from codecs import BOM_UTF8
-from collections.abc import Sequence
-
-from w3lib.encoding import html_to_unicode
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from crawler.extract.page import Page, Unreadable
-from crawler.extract.readers.text import read_markdown, read_plain_text
-from crawler.extract.readers.webpage import read_html
+from crawler.extract.readers import signatures
+from crawler.extract.readers.file import File, NotADocument, OverLimit, file_name
 
 MAX_BYTES = 50 * 1024 * 1024
 
-HTML, PDF, PLAIN, MARKDOWN = "text/html", "application/pdf", "text/plain", "text/markdown"
-UNKNOWN = ""
-KINDS = {
-    HTML: HTML,
-    "application/xhtml+xml": HTML,
-    PDF: PDF,
-    "application/x-pdf": PDF,
-    PLAIN: PLAIN,
-    MARKDOWN: MARKDOWN,
-    "text/x-markdown": MARKDOWN,
-    "": UNKNOWN,
-    "application/octet-stream": UNKNOWN,
-    "binary/octet-stream": UNKNOWN,
-}
+
+@dataclass(frozen=True)
+class Reader:
+    # Where its function is, in this package. It is imported when it is first needed.
+    read: str
+    # The first media type becomes the document's `content_type`.
+    types: tuple[str, ...]
+    suffixes: tuple[str, ...] = ()
+    # Whether the content itself proves the format, whatever the server calls it.
+    sniff: Callable[[File], bool] | None = None
+    # Whether it runs in a child process, with limits on memory and time.
+    isolated: bool = True
+    # A cheaper function to try if `read` passes those limits.
+    fallback: str = ""
+
+
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+_OPEN = "application/vnd.oasis.opendocument."
+HTML = Reader(
+    "html_file:read",
+    ("text/html", "application/xhtml+xml"),
+    (".html", ".htm", ".xhtml"),
+    isolated=False,
+)
+PLAIN = Reader("text:read_plain_text", ("text/plain",), isolated=False)
+MARKDOWN = Reader(
+    "text:read_markdown",
+    ("text/markdown", "text/x-markdown", "text/mdx"),
+    (".md", ".markdown", ".mdx", "llms.txt", "llms-full.txt"),
+    isolated=False,
+)
+READERS = (
+    HTML,
+    PLAIN,
+    MARKDOWN,
+    Reader(
+        "pdf.reader:read",
+        ("application/pdf", "application/x-pdf"),
+        (".pdf",),
+        signatures.pdf,
+        fallback="pdf.reader:read_text_layer",
+    ),
+    Reader(
+        "office:read_docx",
+        (f"{_OFFICE}wordprocessingml.document",),
+        (".docx",),
+        signatures.zip_with(b"word/"),
+    ),
+    Reader(
+        "office:read_pptx",
+        (f"{_OFFICE}presentationml.presentation",),
+        (".pptx",),
+        signatures.zip_with(b"ppt/"),
+    ),
+    Reader(
+        "sheets.workbooks:read_xlsx",
+        (f"{_OFFICE}spreadsheetml.sheet",),
+        (".xlsx",),
+        signatures.zip_with(b"xl/"),
+    ),
+    Reader("office:read_odt", (f"{_OPEN}text",), (".odt",), signatures.zip_of(f"{_OPEN}text")),
+    Reader(
+        "office:read_odp",
+        (f"{_OPEN}presentation",),
+        (".odp",),
+        signatures.zip_of(f"{_OPEN}presentation"),
+    ),
+    Reader(
+        "sheets.workbooks:read_ods",
+        (f"{_OPEN}spreadsheet",),
+        (".ods",),
+        signatures.zip_of(f"{_OPEN}spreadsheet"),
+    ),
+    Reader(
+        "office:read_epub",
+        ("application/epub+zip",),
+        (".epub",),
+        signatures.zip_with(b"META-INF/container.xml"),
+    ),
+    Reader("sheets.delimited:read", ("text/csv", "application/csv", "text/x-csv"), (".csv",)),
+    Reader("sheets.delimited:read", ("text/tab-separated-values",), (".tsv",)),
+    Reader("notebook:read", ("application/x-ipynb+json",), (".ipynb",), signatures.notebook),
+    Reader(
+        "openapi.reader:read",
+        ("application/openapi", "application/vnd.oai.openapi", "application/vnd.oai.openapi+json"),
+        sniff=signatures.openapi,
+    ),
+    Reader(
+        "openapi.viewers:read_settings",
+        ("application/x-swagger-ui-settings",),
+        ("swagger-initializer.js", "swagger-config"),
+        isolated=False,
+    ),
+)
+_BY_TYPE = {media_type: reader for reader in READERS for media_type in reader.types}
+# Servers send these for any file.
+_VAGUE_TYPES = frozenset({
+    "", "application/octet-stream", "binary/octet-stream", "application/binary",
+    "application/download", "application/force-download", "application/x-download",
+})  # fmt: skip
+# Only the content tells whether one of these is a notebook or an API's description.
+_DATA_TYPE = re.compile(r"(application|text)/(x-|openapi\+)?(json|ya?ml)")
 
 _WHOLE_PAGE = re.compile(r"\s*<(!doctype\s+html|html|head|body)[\s>]", re.I)
 _PROLOGUE = re.compile(r"(\s*(<\?xml[^>]*>|<!--.*?-->))*", re.S)
 _TAG = re.compile(r"\s*<[a-z!]", re.I)
 # The control characters that no text has, as in the WHATWG's MIME sniffing standard.
 _BINARY = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\v\f")) + b"\x7f"
+_FEEDS_TO_SPACES = bytes.maketrans(b"\v\f", b"  ")
 
 
-def is_readable(content_type: str) -> bool:
-    """Might a response with this Content-Type header be a document?"""
-    return _media_type(content_type) in KINDS
+def is_readable(content_type: str, name: str = "") -> bool:
+    """Might a response with this Content-Type header and this `file_name` be a document?"""
+    label = _media_type(content_type)
+    known = label in _BY_TYPE or label in _VAGUE_TYPES
+    return known or bool(_DATA_TYPE.fullmatch(label) or _by_suffix(name))
 
 
 def extract(
@@ -44,62 +138,74 @@ def extract(
     url: str,
     content_type: str = "",
     *,
+    name: str = "",
     content_selector: str = "",
     exclude_selectors: Sequence[str] = (),
     with_links: bool = True,
 ) -> Page:
-    """Read an HTML, PDF, Markdown or plain text body, or raise Unreadable.
+    """Read a body of any format in `READERS`, or raise Unreadable.
 
-    A caller that follows no links can save the time of listing them with `with_links=False`.
+    `name` is the file's name, where that is not the end of its URL. A caller that follows no
+    links can save the time of listing them with `with_links=False`.
     """
     if len(body) > MAX_BYTES:
         raise Unreadable(f"The page is larger than {MAX_BYTES // 1024**2} MB.")
-    if body[:1024].lstrip().startswith(b"%PDF-"):
-        from crawler.extract.readers.pdf import read_pdf
-
-        kind, page = PDF, read_pdf(body)
-    else:
-        encoding, text = html_to_unicode(content_type, body)
-        kind = _kind_of_text(text[:1500], url, _media_type(content_type))
-        if kind == HTML:
-            html = _as_utf8(body, encoding, text)
-            page = read_html(html, url, content_selector, exclude_selectors, with_links)
-        elif kind == MARKDOWN:
-            page = read_markdown(text, url)
-        else:
-            page = read_plain_text(text)
-    page.metadata["content_type"] = kind
+    name = name or file_name(url)
+    file = File(body, url, name, content_type, content_selector, exclude_selectors, with_links)
+    reader = _choose(file)
+    page = _read(reader, file)
+    page.title, page.markdown = _printable(page.title), _printable(page.markdown)
+    page.metadata = {_printable(key): _printable(value) for key, value in page.metadata.items()}
+    page.metadata["content_type"] = reader.types[0]
     return page
 
 
-def _as_utf8(body: bytes, encoding: str, text: str) -> bytes:
-    """Most bodies are sound UTF-8 already, and need not be encoded again."""
-    if encoding == "utf-8" and "\N{REPLACEMENT CHARACTER}" not in text:
-        return body.removeprefix(BOM_UTF8)
-    return text.encode(errors="replace")
+def _read(reader: Reader, file: File) -> Page:
+    if not reader.isolated:
+        page: Page = pkgutil.resolve_name(f"{__package__}.{reader.read}")(file)
+        return page
+    from crawler.extract.readers import isolation
+
+    try:
+        return isolation.read(f"{__package__}.{reader.read}", file)
+    except OverLimit:
+        if not reader.fallback:
+            raise
+        return isolation.read(f"{__package__}.{reader.fallback}", file)
+
+
+def _choose(file: File) -> Reader:
+    """Servers mislabel files, so the content counts first, then the label, then the name."""
+    for reader in READERS:
+        if reader.sniff and reader.sniff(file):
+            return reader
+    label = _media_type(file.content_type)
+    labelled = None if label == "text/plain" else _BY_TYPE.get(label)
+    start = _PROLOGUE.sub("", file.start, count=1)
+    if labelled is not MARKDOWN and _WHOLE_PAGE.match(start) and is_readable(label, file.name):
+        return HTML
+    named = labelled or _by_suffix(file.name)
+    if named and named.sniff:
+        return named  # Its signature is missing, and it can best say what is wrong.
+    is_vague = label in _VAGUE_TYPES
+    if not named and not is_vague and label != "text/plain":
+        raise NotADocument(f"Not a document: {label[:100]}")
+    if len(_BINARY.findall(file.start)) > 2 + len(file.start) // 100:
+        refusal = NotADocument if is_vague and not named else Unreadable
+        raise refusal("The content is binary data, not a page.")
+    if not named and file.name.lower().endswith(".json"):
+        raise NotADocument("Not a document: application/json")
+    return named or (HTML if is_vague and _TAG.match(start) else PLAIN)
+
+
+def _by_suffix(name: str) -> Reader | None:
+    return next((reader for reader in READERS if name.lower().endswith(reader.suffixes)), None)
 
 
 def _media_type(content_type: str) -> str:
     return re.split("[;,]", content_type)[0].strip().lower()
 
 
-def _kind_of_text(start: str, url: str, media_type: str) -> str:
-    """Servers mislabel files, so the start of the text and the URL have a say too."""
-    if len(_BINARY.findall(start)) > 2 + len(start) // 100:
-        raise Unreadable("The content is binary data, not a page.")
-    if media_type not in KINDS:
-        raise Unreadable(f"The content is {media_type}, not HTML, PDF, Markdown or plain text.")
-    label = KINDS[media_type]
-    if label in (HTML, MARKDOWN):
-        return label
-    start = _PROLOGUE.sub("", start, count=1)
-    path = re.split("[?#]", url)[0].lower()
-    if _WHOLE_PAGE.match(start):
-        return HTML
-    if label == PDF:
-        raise Unreadable("The content is labelled as a PDF but is not one.")
-    if path.endswith((".md", ".markdown")):
-        return MARKDOWN
-    if path.endswith((".html", ".htm", ".xhtml")) or (label == UNKNOWN and _TAG.match(start)):
-        return HTML
-    return PLAIN
+def _printable(text: str) -> str:
+    """Without control characters and lone surrogates. Bytes translate much faster than text."""
+    return text.encode(errors="ignore").translate(_FEEDS_TO_SPACES, _CONTROLS).decode()

@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -11,11 +12,12 @@ from jobs.outbound.urls import clean_url
 
 
 class Command(BaseCommand):
-    help = "Converts saved HTML, PDF, Markdown and text files to Markdown, as a crawl would."
+    help = "Converts saved pages, PDFs, Office files and more to Markdown, as a crawl would."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("files", nargs="+", metavar="FILE")
+        add("files", nargs="*", metavar="FILE", help="- or none for standard input")
+        add("--content-type", default="", metavar="TYPE", help="such as text/csv, for a pipe")
         add("--url", default="", help="where the page came from, to make its links absolute")
         add("--content-selector", default="", metavar="CSS", help="keep only these elements")
         add("--exclude-selector", action="append", default=[], metavar="CSS", help="drop these")
@@ -28,12 +30,16 @@ class Command(BaseCommand):
                 extract.check_selector(css)
         except ValueError as error:
             raise Refused(str(error)) from None
+        if not options["files"] and sys.stdin.isatty():
+            raise Refused("Name a file, or pipe one in")
         failed = False
-        for name in options["files"]:
+        for name in options["files"] or ["-"]:
             try:
                 page = extract.extract(
-                    _read(Path(name)),
+                    _read(name),
                     url or quote(name),
+                    options["content_type"],
+                    name=_name(name, url),
                     content_selector=content,
                     exclude_selectors=excluded,
                     with_links=False,
@@ -48,7 +54,13 @@ class Command(BaseCommand):
             sys.exit(2)
 
 
-def _read(path: Path) -> bytes:
-    """No more than it takes to be refused as too large. A pipe has no size."""
-    with path.open("rb") as file:
-        return file.read(min(path.stat().st_size or extract.MAX_BYTES, extract.MAX_BYTES) + 1)
+def _name(path: str, url: str) -> str:
+    """The name to tell the format by: the file's own, unless only the URL's has a suffix."""
+    from_url = extract.file_name(url)
+    return from_url if "." in from_url and not Path(path).suffix else Path(path).name
+
+
+def _read(name: str) -> bytes:
+    """No more than it takes to be refused as too large."""
+    with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+        return file.read(extract.MAX_BYTES + 1)

@@ -58,7 +58,7 @@ def test_markdown_is_kept_as_written():
 
 REFUSED = {
     "binary data": (bytes(range(256)) * 4, "text/html"),
-    "not HTML": (b"{}", "application/json"),
+    "Not a document": (b"{}", "application/json"),
     "not one": (b"Sorry", "application/pdf"),
     "damaged": (b"%PDF-1.4 and no more", ""),
     "no text": (pdf(""), ""),
