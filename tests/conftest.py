@@ -1,8 +1,10 @@
 import os
 import shutil
+import ssl
 import uuid
 
 import pytest
+import trustme
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -72,6 +74,21 @@ def configure(settings):
         settings.QUAERO = settings.QUAERO.model_copy(update=values)
 
     return change
+
+
+@pytest.fixture(scope="session")
+def authority():
+    return trustme.CA()
+
+
+@pytest.fixture
+def tls(authority, configure, tmp_path):
+    """A server's context, whose authority the `ca_bundle` setting names."""
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    configure(ca_bundle=str(tmp_path / "ca.pem"))
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1", "docs.test").configure_cert(context)
+    return context
 
 
 @pytest.fixture(scope="session")

@@ -2,13 +2,15 @@ import csv
 import io
 import json
 import math
+from itertools import combinations
 
 import pytest
 from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from places import plot
+from jobs.models import Job
+from places import export, plot
 from places.geometry import Circle
 from tests.support.api import Api
 from tests.support.browser import assert_accessible
@@ -84,3 +86,26 @@ def test_the_box_sent_to_google_holds_the_whole_circle(latitude, longitude, nort
     between = west <= point[1] <= far_east if west < far_east else not far_east < point[1] < west
 
     assert circle.distance_to(*point) > 49_999 or (low <= point[0] <= high and between)
+
+
+@pytest.mark.parametrize("count", [2, 80, 200])
+def test_no_dot_hides_another(count):
+    places = [{"name": "", "latitude": 47.6 + n * 1e-7, "longitude": 0} for n in range(count - 1)]
+    drawn = plot.draw([*places, {"name": "Far", "latitude": 47.7, "longitude": 0}], None)
+
+    gaps = (math.dist(a["spot"], b["spot"]) for a, b in combinations(drawn["dots"], 2))
+    assert min(gaps) >= 2 * drawn["radius"]
+
+
+@pytest.mark.parametrize(
+    ("phone", "cell"),
+    [
+        ("+1 206-555-0100", "+1 206-555-0100"),
+        ("+1-206-555", "+1 206 555"),
+        ("+1+cmd|a", "'+1+cmd|a"),
+    ],
+)
+def test_a_phone_number_is_no_formula(phone, cell):
+    text = export.render(Job(progress={"places": [{"phone_number": phone}]}), "csv")
+
+    assert next(csv.DictReader(io.StringIO(text)))["phone_number"] == cell

@@ -98,3 +98,14 @@ def test_a_secret_is_written_and_never_shown(admin_client):
 def test_a_secret_cannot_be_found_by_its_value(admin_client, lookup):
     Secret.objects.create(name="wiki", value="hunter2")
     assert "wiki" not in admin_client.get(f"{SECRETS}?{lookup}").text
+
+
+def test_a_secret_that_exists_or_is_in_use_is_explained(admin_client):
+    secret = {"name": "wiki", "new_value": "hush", "origin": "http://127.0.0.1:9"}
+    admin_client.post(f"{SECRETS}add/", secret)
+    assert "already exists" in text_of(admin_client.post(f"{SECRETS}add/", secret), ".errorlist")
+    assert "in use" not in admin_client.get(f"{SECRETS}wiki/delete/").text
+
+    for key in ('auth_id = "wiki"', 'auth = {bearer = "{wiki}"}'):
+        store.save(parse(TEXT + key), "file", trusted=True)
+        assert "fail without it: a_b" in admin_client.get(f"{SECRETS}wiki/delete/").text

@@ -82,3 +82,25 @@ def test_serve_works_at_the_address_it_prints(install):
     assert "Overview" in requests.get(link, timeout=60).text
     other_name = requests.get(link, headers={"Host": "other.example"}, timeout=60)
     assert other_name.status_code == 400 and "public_url" in other_name.text
+
+
+def test_a_password_leaves_a_link_working_and_a_link_may_set_one(db, client):
+    user = signin.add_user("guest", viewer=True)
+    link = signin.link("guest")
+    signin.set_password(user, "a phrase soon forgotten")
+    client.get(link)
+    twice = {"new_password1": PASSWORD, "new_password2": PASSWORD}
+    assert "Your password is set" in client.post("/password", twice, follow=True).text
+
+    other = Client()
+    assert other.post("/signin", {"username": "guest", "password": PASSWORD}).url == "/"
+    assert "old_password" in other.post("/password", twice).context["form"].errors
+
+
+def test_a_deactivated_user_is_listed_explained_and_removed(django_user_model):
+    django_user_model.objects.create_user("gone", is_active=False)
+    assert run("users", "list").split()[4:6] == ["gone", "deactivated"]
+    for command in (["users", "add"], ["signin"]):
+        with pytest.raises(Refused, match="is deactivated"):
+            run(*command, "gone")
+    assert run("users", "remove", "gone") == "Removed gone"

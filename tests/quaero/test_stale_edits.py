@@ -93,3 +93,19 @@ def test_the_editor_keeps_a_name_that_came_from_the_file(admin_client, tmp_path)
     admin_client.post("/definitions/My-Handbook/", {"toml": f"{loaded.parsed.toml}# Edited"})
 
     assert JobDefinition.objects.values_list("name", "origin").get() == ("My Handbook", "browser")
+
+
+@pytest.mark.parametrize("path", ["/definitions/d/", "/admin/jobs/jobdefinition/d/change/"])
+def test_the_text_of_a_definition_that_was_deleted_is_offered_anew(admin_client, path):
+    page = admin_client.post(path, {"toml": f"{TOML}# My note"}).text
+
+    assert ("It was deleted" in page, "# My note" in page) == (True, True)
+
+
+def test_the_form_of_a_source_that_was_deleted_is_offered_anew(admin_client):
+    source = editing.create({"url": URL}, trusted=False)
+    form = open_form(admin_client, path := f"/sources/{source.pk}/edit", "url")
+    editing.delete(source)
+    page = admin_client.post(path, form | {"name": "Typed"}).text
+
+    assert ("It was deleted" in page, 'value="Typed"' in page) == (True, True)

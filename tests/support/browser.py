@@ -10,8 +10,9 @@ from tests.support import programs
 @pytest.fixture(scope="module")
 def browser():
     path = programs.find("chromium")
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright's event loop runs in this thread, which Django would take for async code.
         patch.setitem(os.environ, "DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -37,6 +38,10 @@ def tab(browser, live_server, engine, admin_user):
     yield tab
     context.close()
     assert tab.errors == []
+
+
+def click(tab, name, role="button"):
+    tab.get_by_role(role, name=name, exact=True).first.click()
 
 
 def assert_accessible(tab):

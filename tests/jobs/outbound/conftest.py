@@ -1,8 +1,6 @@
 import socket
-import ssl
 
 import pytest
-import trustme
 
 from jobs.outbound import transport
 
@@ -13,21 +11,6 @@ def fresh_door():
     yield
     transport._adapter.cache_clear()
     transport._proxies.cache_clear()
-
-
-@pytest.fixture(scope="session")
-def authority():
-    return trustme.CA()
-
-
-@pytest.fixture
-def tls(authority, configure, tmp_path):
-    """A server's context, whose authority the `ca_bundle` setting names."""
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    configure(ca_bundle=str(tmp_path / "ca.pem"))
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1", "docs.test").configure_cert(context)
-    return context
 
 
 @pytest.fixture

@@ -109,3 +109,32 @@ def test_a_due_source_is_crawled_and_its_documents_outlive_it(engine, site):
     editing.delete(source)
     document = Document.objects.get(url=f"{server.url}/other")
     assert (document.content_markdown.strip(), document.tags) == ("The story.", ["news"])
+
+
+def test_a_source_is_new_until_a_run_of_its_present_url_completes(db):
+    source = add(max_retries=0)
+    for status, health in [("cancelled", "new"), ("completed", "healthy"), ("failed", "failing")]:
+        run_ending(status)
+        assert reports.of(Source.objects.get()).health == health
+
+    report = reports.of(editing.update(source, {"url": f"{URL}other"}, trusted=True))
+    assert (report.health, report.next_run_at <= timezone.now()) == ("new", True)
+
+
+def test_a_higher_priority_brings_the_first_run_forward(db):
+    source = add(priority="low")
+    for priority in ("high", "low"):
+        source = editing.update(source, {"priority": priority}, trusted=True)
+        assert source.definition.next_run_at <= timezone.now() + timedelta(minutes=1)
+
+
+@pytest.mark.parametrize("verb", [lifecycle.resume, lifecycle.rerun, lifecycle.retry_failed])
+def test_no_verb_of_a_job_crawls_a_paused_source(db, verb):
+    source = add()
+    job = runs.run_now(source)
+    if verb != lifecycle.resume:
+        lifecycle.cancel(job)
+    runs.pause(source)
+
+    with pytest.raises(Conflict, match="paused or disabled"):
+        verb(job)

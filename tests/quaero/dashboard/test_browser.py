@@ -7,15 +7,9 @@ from jobs import lifecycle, logs
 from jobs.definitions import store
 from jobs.definitions.parsing import parse_data
 from jobs.models import Job
-from tests.support.browser import assert_accessible
+from tests.support.browser import assert_accessible, click
 from tests.support.documents import write
 from tests.support.sites import page
-
-expect.set_options(timeout=30_000)
-
-
-def click(tab, name, role="button"):
-    tab.get_by_role(role, name=name, exact=True).first.click()
 
 
 def test_paste_a_url_watch_it_then_search_and_read(tab, engine, site):

@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from crawler.models import Document
@@ -6,6 +7,7 @@ from jobs import lifecycle
 from jobs.definitions import store
 from jobs.definitions.parsing import parse
 from jobs.models import Job, JobDefinition
+from jobs.sources import editing
 from tests.support.pages import press, text_of
 
 TEXT = 'id = "docs"\nstart_urls = ["http://127.0.0.1:9/"]\n'
@@ -116,3 +118,45 @@ def test_a_preview_stores_nothing_and_follows_trust(admin_client, staff_client, 
     shown = text_of(admin_client.post("/editor/preview", typed), "li")
     assert "Foxes" in shown and "404" in shown
     assert not (Document.objects.exists() or JobDefinition.objects.exists() or Job.objects.exists())
+
+
+def test_an_upload_names_each_bad_file_and_what_it_replaced(admin_client, docs):
+    texts = {"a": TEXT + "max_pages = 1", "b": TEXT + "max_pages = 2", "c": "[", "d": "x = 1"}
+    files = [SimpleUploadedFile(f"{name}.toml", text.encode()) for name, text in texts.items()]
+    said = text_of(admin_client.post("/editor/upload", {"files": files}, follow=True), "#messages")
+
+    for part in ("a.toml: it replaced", "Loaded 1 ", "already used by a.toml", "c.toml", "d.toml"):
+        assert part in said
+    assert store.get("docs").toml == texts["a"]
+
+
+def test_disabling_is_an_entry_of_its_own_and_undoing_it_is_said(admin_client, docs):
+    admin_client.post("/definitions/docs/", {"toml": TEXT + "max_pages = 7\n"})
+    press(admin_client, "/definitions/docs/control", "disable")
+    history = admin_client.get("/definitions/docs/history")
+    edits = [(edit["verb"], edit["diff"].added) for edit in history.context["edits"]]
+    assert edits == [("Disabled", 1), ("Changed", 1)]
+    assert "also enables the definition" in history.text
+
+    reply = press(
+        admin_client, "/definitions/docs/control", "restore", version=docs.versions.last().pk
+    )
+    assert "It is enabled again" in text_of(reply, "#messages")
+
+
+def test_a_download_keeps_a_name_that_came_from_the_file(admin_client, api):
+    store.save(parse('start_urls = "http://127.0.0.1:9/"', "My Handbook"), "file", trusted=True)
+    text = admin_client.get("/definitions/My-Handbook/download").getvalue().decode()
+
+    assert parse(text, "My-Handbook").definition.name == "My Handbook"
+    assert api.get("/api/job-definitions/My-Handbook/export").text == text
+
+
+def test_staff_are_warned_before_an_edit_ends_trust(admin_client, staff_client, docs):
+    source = editing.create({"url": "http://127.0.0.1:9/"}, trusted=True)
+    staff = User.objects.get(username="staff")
+    staff.user_permissions.set(Permission.objects.filter(codename="change_source"))
+    paths = [f"/sources/{source.pk}/edit", f"/admin/jobs/source/{source.pk}/change/"]
+    for path in [*paths, "/definitions/docs/"]:
+        assert "can no longer reach a private" in staff_client.get(path).text
+        assert "can no longer reach a private" not in admin_client.get(path).text

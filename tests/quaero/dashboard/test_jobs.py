@@ -3,9 +3,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from jobs import lifecycle, logs
+from crawler.models import Crawl
+from jobs import lifecycle, logs, steps
 from jobs.models import Job, JobDefinition
+from jobs.queue import control
+from quaero import controls
 from quaero.dashboard import pace
+from quaero.templatetags.dashboard import when
 from tests.support.pages import press, text_of
 from tests.support.sites import page
 
@@ -197,3 +201,56 @@ def test_a_bad_crawl_is_refused_with_the_form_as_typed(admin_client, fields, rea
     reply = admin_client.post("/crawl", {"start_urls": "http://127.0.0.1:9/"} | fields)
     assert reason in text_of(reply, "[role=alert]")
     assert "127.0.0.1" in text_of(reply, "textarea") and not JobDefinition.objects.exists()
+
+
+def test_a_draft_takes_the_name_that_is_written_in_it(script):
+    draft = lifecycle.copy(lifecycle.start(script(description="As it was")))
+    assert lifecycle.edit_draft(draft, f"{draft.toml}# Note", trusted=True).name == "test (copy)"
+    renamed = lifecycle.edit_draft(draft, f'name = "Trial"\n{draft.toml}', trusted=True)
+    assert (renamed.name, renamed.description) == ("Trial", "As it was")
+
+
+def test_retry_is_offered_where_it_works_and_named_for_what_it_does(engine, manual):
+    def labels(job):
+        return [verb.label for verb in controls.offered(job).values()]
+
+    job = engine.crawl(manual.url)
+    assert labels(job) == ["Retry failed", "Rerun"]
+    cancelled = lifecycle.rerun(job)
+    engine.deliver_one()
+    assert labels(lifecycle.cancel(cancelled)) == ["Continue the crawl", "Rerun"]
+    Crawl.objects.filter(step__parent=job).delete()
+    assert labels(job) == ["Rerun"]
+
+
+def test_pauses_and_the_wait_before_a_retry_are_not_running_time(script, time_machine):
+    time_machine.move_to(timezone.now(), tick=False)
+    job = lifecycle.start(script())
+    breaks = [(lifecycle.pause, lifecycle.resume), (lifecycle.cancel, lifecycle.retry_failed)]
+    for stop, go_on in [*breaks, (lambda _: control.pause(), lambda _: control.resume())]:
+        steps.begin(job, job.children.get())
+        time_machine.shift(10)
+        stop(job)
+        time_machine.shift(1000)
+        go_on(job)
+        job.refresh_from_db()
+
+    seconds = [row.running_seconds(timezone.now()) for row in Job.objects.all()]
+    assert seconds == pytest.approx([30, 30], abs=3)
+
+
+def test_a_job_in_a_paused_queue_has_no_speed(script):
+    job = lifecycle.start(script())
+    steps.begin(job, job.children.get())
+    job.change(progress={"total_urls": 9, "completed_urls": 2, "pending_urls": 7})
+    assert pace.of(job).seconds_left
+    control.pause()
+    assert pace.of(Job.objects.get(pk=job.pk)).seconds_left is None
+
+
+@pytest.mark.parametrize(
+    ("seconds", "said"),
+    [(7150, "in 1 h 59 min"), (7199, "in 2 h"), (-7150, "2 h ago"), (-100, "2 min ago")],
+)
+def test_times_are_rounded(seconds, said):
+    assert f">{said}<" in when(timezone.now() + timedelta(seconds=seconds)).replace("\xa0", " ")

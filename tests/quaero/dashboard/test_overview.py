@@ -44,6 +44,10 @@ def test_the_chart_sums_pages_by_day(db):
     assert [(bar["read"], bar["failed"]) for bar in drawn["bars"][-3:]] == [(70, 2), (0, 0), (5, 1)]
     assert (drawn["read"], drawn["top"]) == (75, 80)
 
+    for job in Job.objects.all():
+        lifecycle.delete(job)
+        assert chart.pages_over_time() == drawn
+
 
 def test_the_queue_is_paused_and_a_dead_letter_replayed(admin_client, engine, script):
     job = lifecycle.start(script(config={"fail": True}))
