@@ -21,10 +21,11 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from crawler.extract import extract
-from crawler.extract.html import boilerplate, classifier, rating
+from crawler.extract.html import boilerplate
 from crawler.extract.html.content import candidate_regions
-from crawler.extract.html.features import describe
 from crawler.extract.html.metadata import Head
+from crawler.extract.html.model import classifier, rating
+from crawler.extract.html.model.features import describe
 from crawler.extract.html.tree import parse
 from tests.benchmarks.score_extraction import f1, visible_text
 from tests.benchmarks.wcxb import is_held_out, read_pages, site_number, site_of, words
@@ -64,7 +65,7 @@ def make_example(page):
     root = parse(page["html"].encode(errors="replace"))
     head = Head(root, page["url"])
     boilerplate.remove_unseen(root)
-    regions = candidate_regions(root)
+    regions = candidate_regions(root, head)
     blocks = [words(region.text) for region in regions if region.text]
     truth = words(page["text"])
     sizes = numpy.array([len(block) for block in blocks])

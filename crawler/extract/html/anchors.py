@@ -27,7 +27,7 @@ def _ids_above(element: Element, wrappers: int) -> tuple[list[str | None], str |
         for sibling in element.itersiblings(preceding=True):
             if len(sibling) or _has_text(sibling.text) or _has_text(sibling.tail):
                 return before, None
-            before.append(sibling.get("id") or sibling.get("name"))
+            before.append(sibling.get("id") or (sibling.get("name") if sibling.tag == "a" else ""))
             if len(before) > 8:  # So that a page of empty headings costs linear time.
                 return before, None
         parent = element.getparent()

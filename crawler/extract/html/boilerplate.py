@@ -20,7 +20,7 @@ from crawler.extract.html.tree import (
 # fmt: off
 NEVER_SHOWN = (
     "annotation", "annotation-xml", "audio", "canvas", "datalist", "iframe", "noembed", "noframes",
-    "rp", "script", "select", "style", "svg", "template", "title", "video",
+    "rp", "rt", "rtc", "script", "select", "style", "svg", "template", "title", "video",
 )
 ROLES = frozenset({
     "alertdialog", "banner", "complementary", "contentinfo", "dialog", "menu", "menubar",
@@ -41,14 +41,15 @@ _ANYWHERE = re.compile(
 # ...and these only when the page does not mark it as part of its main content.
 _AROUND = re.compile(
     r"\b(?:nav|navbar|navigation|menu|\w*sidebar|side bar|footer|masthead|topbar|toolbar|cookies?"
-    r"|consent|newsletter|related|modal|popup|(?:site|global|top) header)\b|^(?:header|hd|ft)$"
+    r"|consent|newsletter|related|modal|popup|(?:site|global|top) header|tagline|slogan)\b"
+    r"|^(?:header|hd|ft)$"
 )
 # These name the part of a section that opens, and what opens over the page instead.
 _FOLDED = re.compile(
     r"accordion|collaps(?!ed)|faq|answer|spoiler|\b(?:tabs?|toggle) (?:content|pane)"
 )
 _OVERLAY = re.compile(r"menu|\bnav|dialog|modal|popup|popover|dropdown|drawer|tooltip|listbox")
-_NOTE = re.compile("note|admonition|callout|tip|warning|topic")
+_NOTE = re.compile("note|admonition|callout|tip|warning|caution|danger|topic")
 _SECTION = re.compile(r"sect|refsect|refentry|chapter")
 _SLIDE_NUMBER = re.compile(r"\s*\d\d?\s*")
 _SPOKEN = re.compile("screen-reader|sr-only|visually-?hidden")
@@ -206,7 +207,7 @@ def _is_tab_bar(element: Element) -> bool:
 
 def remove_boilerplate(content: Element, *, is_main: bool) -> None:
     """Go by tags, roles and names. `is_main` says that the page marks this as its content."""
-    found = [e for e in content.iterdescendants(*CONTAINERS) if _is_boilerplate(e, is_main)]
+    found = [e for e in content.iterdescendants(*CONTAINERS) if is_boilerplate(e, is_main)]
     if found := [
         element for element in found if not _touches_code(element) and not _is_tab_bar(element)
     ]:
@@ -242,7 +243,7 @@ def _holds_the_text(wrapper: Element) -> bool:
     return has(wrapper, "h1") or (len(text_of(wrapper)) > 1000 and _link_share(wrapper) < 0.5)
 
 
-def _is_boilerplate(element: Element, in_main: bool) -> bool:
+def is_boilerplate(element: Element, in_main: bool) -> bool:
     tag = element.tag
     if tag in ("nav", "aside", "header", "footer") and _is_landmark(element, in_main):
         return True

@@ -1,55 +1,86 @@
 """Finds a page's main content: by rules where markup can be trusted, else by the classifier."""
 
 import re
+from itertools import islice
 
 from crawler.extract.html import boilerplate
+from crawler.extract.html.comments import is_discussion, remove_comments
 from crawler.extract.html.metadata import Head
-from crawler.extract.html.regions import Region, find_regions
-from crawler.extract.html.tree import Element, has
+from crawler.extract.html.model.regions import Region, find_regions
+from crawler.extract.html.tree import Element, has, is_within, text_of
 
 # Pages from these tools are manuals, where an index of links is content like any other.
 _GENERATOR = re.compile(
     "sphinx|docutils|docbook|mkdocs|zensical|docusaurus|vitepress|vuepress|starlight|gitbook"
-    "|mdbook|rustdoc|javadoc|doxygen|antora|asciidoc|pdoc|makeinfo|texi2|docfx|pandoc|mintlify",
-    re.I,
+    "|mdbook|rustdoc|javadoc|doxygen|antora|asciidoc|pdoc|makeinfo|texi2|docfx|pandoc|mintlify"
+    "|jupyter|mediawiki"
 )
-# Sphinx often names no generator, but always loads this script.
-_SPHINX_SCRIPT = "doctools.js"
 _MANUAL_URL = re.compile(
     r"https?://(?:(?:docs?|wiki)\.|[^?]*/(?:docs?|documentation|manual|reference|wiki)/)"
 )
 # A page with fewer different class attributes than this has little besides its content.
 BUSY_CLASSES = 20
+# An <article> with less text may be only the introduction.
+MIN_STORY_LENGTH = 500
+# A paragraph up to this long outside the article is a date or a credit.
+MAX_CREDIT_LENGTH = 80
 
 
 def main_content(root: Element, head: Head) -> Element:
     """Return the element with the main content, emptied of anything else."""
-    if not is_manual(head) and _is_busy(root):
-        from crawler.extract.html.classifier import keep_content
+    manual = is_manual(head)
+    if not manual and _is_busy(root):
+        from crawler.extract.html.model.classifier import keep_content
 
-        regions = candidate_regions(root)
+        regions = candidate_regions(root, head)
         return keep_content(regions, head) if regions else root
     main = _marked_main(root)
     content = root if main is None else main
+    if not manual:
+        remove_comments(content, head)
+    if manual or not is_discussion(head):
+        content = _own_article(content, is_story=not manual)
     boilerplate.remove_hidden(content)
-    boilerplate.remove_boilerplate(content, is_main=main is not None)
+    boilerplate.remove_boilerplate(content, is_main=content is not root)
     return content
 
 
-def candidate_regions(root: Element) -> list[Region]:
+def candidate_regions(root: Element, head: Head) -> list[Region]:
     """What the classifier chooses from. A marked main part with the heading in it is trusted."""
     main = _marked_main(root)
     part = main if main is not None and has(main, "h1") and has(main, "p") else root
     boilerplate.remove_menus(part)
+    remove_comments(part, head)
     return find_regions(part)
 
 
 def is_manual(head: Head) -> bool:
-    return (
-        any(map(_GENERATOR.search, head.generators))
-        or any(_SPHINX_SCRIPT in source for source in head.scripts)
-        or any(map(_MANUAL_URL.match, (head.resolver.page_url, head.canonical_url())))
+    return is_generated(head) or any(
+        map(_MANUAL_URL.match, (head.resolver.page_url, head.canonical_url()))
     )
+
+
+def is_generated(head: Head) -> bool:
+    return bool(_GENERATOR.search(head.generator))
+
+
+def _own_article(part: Element, *, is_story: bool) -> Element:
+    """The <article> with the page's heading, unless the text goes on outside it."""
+    articles = [article for article in islice(part.iter("article"), 50) if has(article, "h1")]
+    if len(articles) != 1:
+        return part
+    [article] = articles
+    if any(other.get("class") == article.get("class") for other in article.itersiblings("article")):
+        return part  # The posts of a thread
+    # The paragraphs after a whole story are about other stories.
+    is_whole = is_story and len(text_of(article)) > MIN_STORY_LENGTH and has(article, "p")
+    tags = ("pre", "table", "dl") if is_whole else ("pre", "table", "dl", "p")
+    inside = set(article.iter(*tags))
+    for block in part.iter(*tags):
+        is_apart = block in inside or is_within(block, "article", "aside", "footer", "li", "a")
+        if not is_apart and len(text_of(block)) > (MAX_CREDIT_LENGTH if block.tag == "p" else 0):
+            return part
+    return article
 
 
 def _is_busy(root: Element) -> bool:

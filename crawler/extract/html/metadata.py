@@ -30,6 +30,8 @@ FIELDS = {
 FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 # JSON-LD nodes that describe the site or its boilerplate, not this page.
 NOT_THE_PAGE = re.compile(r"WebSite|Organization|Person|BreadcrumbList|ImageObject|Comment")
+# These tools often name no generator, but always load a script of their own.
+_GENERATORS_SCRIPT = re.compile(r"(?P<sphinx>doctools\.js)|(?P<mdbook>^[./]*book(?:-\w{8})?\.js)")
 REFRESH = re.compile(
     r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I
 )
@@ -43,7 +45,8 @@ class Head:
         self.title = ""
         self.robots: list[str] = []
         self.has_password_field = False
-        self.generators: list[str] = []
+        self.generator = ""  # the names of the tools that made the page, in lower case
+        self.typesets_tex = False  # Does a script turn TeX in the text into formulas?
         self.scripts: list[str] = []  # the src of each, or ""
         self._meta: dict[str, str] = {}
         self._links: list[Element] = []
@@ -58,7 +61,7 @@ class Head:
                 case "script" if "ld+json" in element.get("type", ""):
                     self._nodes.extend(_json_ld_nodes(element.text or ""))
                 case "script":
-                    self.scripts.append(element.get("src", ""))
+                    self._read_script(element)
                 case "title" if not self.title and not is_within(element, "svg"):
                     self.title = clean(text_of(element))
                 case "base":
@@ -67,6 +70,10 @@ class Head:
                     self.has_password_field = True
         self.title = self.title or clean(self.meta("og:title") or self._json_ld("headline"))
         self.resolver = Resolver(url, base_href)
+        body = root.find("body")
+        if "nbconvert" in self.generator or (body is not None and "jp-" in body.get("class", "")):
+            self.generator += " jupyter"
+            self.typesets_tex = True
 
     def meta(self, name: str) -> str:
         return self._meta.get(name, "")
@@ -103,6 +110,14 @@ class Head:
         url = self.resolver.web_url(href) if href else ""
         return "" if url == self.resolver.page_url else url
 
+    def _read_script(self, element: Element) -> None:
+        source = element.get("src", "")
+        self.scripts.append(source)
+        if known := _GENERATORS_SCRIPT.search(source):
+            self.generator += f" {known.lastgroup}"
+        code = (source or element.text or "")[:500].lower()
+        self.typesets_tex |= "mathjax" in code or "katex" in code or "rendermathin" in code
+
     def _read_meta(self, element: Element) -> None:
         content = element.get("content", "").strip()
         if not content:
@@ -116,7 +131,7 @@ class Head:
                 if name in ("robots", "quaero"):
                     self.robots.append(content)
                 elif name == "generator":
-                    self.generators.append(content)
+                    self.generator += f" {content.lower()}"
 
     def _linked(self, relation: str, types: tuple[str, ...] = ("",)) -> Iterator[str]:
         for link in self._links:

@@ -27,11 +27,15 @@ BLOCKS = frozenset({
 _INTEGER = re.compile(r"\s*(\d{1,8})")
 
 
-def parse(html: bytes) -> Element:
+def parse(html: bytes, *, keep_comments: bool = False) -> Element:
     """Takes UTF-8, whatever the page declares."""
     # Without huge_tree, libxml2 stops at 256 levels. A parser must not be shared by threads.
     parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+        encoding="utf-8",
+        huge_tree=True,
+        remove_comments=not keep_comments,
+        remove_pis=True,
+        collect_ids=False,
     )
     root: Element | None = etree.fromstring(html, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import TypeAlias
 
 from crawler.extract.html import code, formulas, tables
 from crawler.extract.html.anchors import ids_of
 from crawler.extract.html.links import WEB, Resolver
+from crawler.extract.html.metadata import Head
 from crawler.extract.html.tree import BLOCKS, HEADINGS, Element, has, integer, squeeze, text_of
 from crawler.extract.markdown.blocks import Blocks, CellBlocks
 from crawler.extract.markdown.escaping import escape, link_destination, might_be_markup
@@ -32,15 +35,19 @@ STYLES = {
 }
 LINK_SCHEMES = (*WEB, "mailto:", "tel:", "ftp://")
 PERMALINK_MARKS = frozenset({"¶", "#", "§", "🔗", "⚓", "\u200b", "link", "permalink", "anchor"})
+# What follows a footnote, to lead back to the text, and the link icon of Font Awesome.
+PERMALINK_MARKS |= {"↩", "↩\ufe0e", "\uf0c1"}
 ADMONITIONS = frozenset({
     "admonition", "admonitionblock", "callout", "caution", "danger", "important", "markdown-alert",
-    "note", "notecard", "theme-admonition", "tip", "warning",
+    "note", "notecard", "theme-admonition", "tip", "warning", "custom-block", "nextra-callout",
+    "starlight-aside",
 })  # fmt: skip
 
 
-def to_markdown(elements: list[Element], resolver: Resolver) -> tuple[str, list[tuple[int, str]]]:
+def to_markdown(elements: list[Element], head: Head) -> tuple[str, list[tuple[int, str]]]:
     """The Markdown, and its anchors as `Page` has them."""
-    writer = Writer(resolver, Blocks())
+    escape_text = partial(formulas.escape_around_formulas, escape) if head.typesets_tex else escape
+    writer = Writer(head.resolver, Blocks(), escape_text)
     for element in elements:
         writer.write(element)
     return writer.blocks.markdown(), writer.blocks.anchors()
@@ -55,7 +62,8 @@ class OpenList:
 
 
 class Writer:
-    def __init__(self, resolver: Resolver, blocks: Blocks) -> None:
+    def __init__(self, resolver: Resolver, blocks: Blocks, escape: Callable[[str], str]) -> None:
+        self.escape = escape
         self.resolver = resolver
         self.blocks = blocks
         self.paragraph = Paragraph()
@@ -69,7 +77,7 @@ class Writer:
 
     def write(self, root: Element) -> None:
         """The hottest loop of a crawl, which is why it repeats itself to save calls."""
-        parts = self.parts
+        parts, escape = self.parts, self.escape
         stack: list[tuple[Iterator[Element], Element, End | None]] = []
         siblings: Iterator[Element] = iter((root,))
         while True:
@@ -78,7 +86,9 @@ class Writer:
                 end = start(self, element) if start else None
                 if end or not start:
                     if (text := element.text) and (parts or not text.isspace()):
-                        parts.append(_first_text(element, text) if might_be_markup(text) else text)
+                        parts.append(
+                            self.first_text(element, text) if might_be_markup(text) else text
+                        )
                     if len(element):
                         stack.append((siblings, element, end))
                         siblings = iter(element[:])
@@ -95,6 +105,9 @@ class Writer:
                     end(self, element)
                 if (text := element.tail) and (parts or not text.isspace()) and stack:
                     parts.append(escape(text) if might_be_markup(text) else text)
+
+    def first_text(self, element: Element, text: str) -> str:
+        return ("\\" in text and formulas.delimited_tex(element)) or self.escape(text)
 
     def flush(self, _: Element | None = None) -> None:
         """End the paragraph."""
@@ -129,7 +142,8 @@ class Writer:
         classes = element.get("class", "").split()
         if not ADMONITIONS.isdisjoint(classes):
             return self.quote(element)
-        if "fragment" in classes and code.keep_only_lines(element):
+        is_diagram = "mermaid" in classes and not len(element)
+        if is_diagram or ("fragment" in classes and code.keep_only_lines(element)):
             self.preformatted(element)
             return None
         return self.block(element) if self.parts or self.heading_level else Writer.flush
@@ -138,6 +152,8 @@ class Writer:
         self.flush()
         self.blocks.add_ids(ids_of(element))
         self.heading_level = HEADINGS.index(element.tag) + 1
+        if len(element) > 1:
+            _separate_phrases(element)
         return Writer.end_heading
 
     def end_heading(self, _: Element) -> None:
@@ -160,13 +176,16 @@ class Writer:
 
     def preformatted(self, element: Element) -> None:
         self.flush()
-        text = code.code_of(element)
+        text, language = code.read_listing(element)
         if text and not text.isspace():
-            self.blocks.add_code(text, code.language_of(element))
+            self.blocks.add_code(text, language)
 
     def table(self, element: Element) -> End | None:
         self.flush()
         if (listing := code.numbered_listing(element)) is not None:
+            if (title := code.listing_title(element)) is not None:
+                self.write(title)
+                title.clear()
             self.preformatted(listing)
             return None
         table = None if isinstance(self.blocks, CellBlocks) else tables.data_table(element)
@@ -180,11 +199,14 @@ class Writer:
 
     def cell(self, element: Element) -> str:
         if not len(element):
-            return _plain_cell(element.text or "")
-        writer = Writer(self.resolver, CellBlocks())
+            return self.plain_cell(element.text or "")
+        writer = Writer(self.resolver, CellBlocks(), self.escape)
         writer.destinations = self.destinations
         writer.write(element)
-        return writer.blocks.markdown() or _plain_cell(tables.icon_names(element))
+        return writer.blocks.markdown() or self.plain_cell(tables.icon_names(element))
+
+    def plain_cell(self, text: str) -> str:
+        return self.escape(squeeze(text)).replace("|", "\\|")
 
     # Lists
 
@@ -281,18 +303,29 @@ class Writer:
                 return None
             if self.heading_level and href[0] == "#":
                 return Writer.carry_on
+            if not self.parts and _is_permalink(element, href):
+                return None
         url = self.destination(href)
         if not url:
             return Writer.carry_on
         words, count = element.text, len(element)
         if not count:
-            words = words and escape(words)
-        elif count > 1 or words or not (words := _bare_markdown(element[0])):
+            words = words and self.escape(words)
+        elif count > 1 or words or not (words := self.bare_markdown(element[0])):
             self.paragraph.open_span(LINK, url)
             return Writer.end_span
         if words:
             self.paragraph.add_link(words, url)
         return None
+
+    def bare_markdown(self, child: Element) -> str:
+        """For the lone code or span that most links in a manual hold. "" for anything harder."""
+        text = child.text
+        if not text or child.tail or len(child):
+            return ""
+        if child.tag == "code":
+            return as_code(text)
+        return self.first_text(child, text) if child.tag == "span" else ""
 
     def destination(self, href: str) -> str:
         """The absolute URL as Markdown spells it, or "" if a reader could not follow it."""
@@ -320,14 +353,17 @@ class Writer:
         if len(element):
             return self._code_with_markup(element)
         if text := element.text:
-            self.parts.append(as_code(text))
+            if "\n" in text and code.is_preformatted(element):
+                self.preformatted(element)
+            else:
+                self.parts.append(as_code(text))
         return None
 
     def _code_with_markup(self, element: Element) -> End | None:
         tags = {child.tag for child in element.iterdescendants()}
         if not tags.isdisjoint(("pre", "table", "p", "li", "kbd")):
             return Writer.carry_on
-        if "br" in tags or "div" in tags:
+        if "br" in tags or "div" in tags or code.is_preformatted(element):
             self.preformatted(element)
             return None
         # A code span cannot hold a link, but one that is all link can be turned inside out.
@@ -347,7 +383,7 @@ class Writer:
 
     def script(self, element: Element) -> End:
         """Keep 10<sup>3</sup> from reading as 103. Footnote links are clear without it."""
-        if len(element) or not (element.text or "").strip().lstrip("-−+").isalnum():
+        if has(element, "a", *BLOCKS) or not any(map(str.isalnum, text_of(element))):
             return Writer.carry_on
         self.parts.append(f"<{element.tag!s}>")
         return Writer.end_script
@@ -366,10 +402,8 @@ class Writer:
         if element.get("type") != "checkbox":
             return
         mark = " " if element.get("checked") is None else "x"
-        if isinstance(self.blocks, CellBlocks):
+        if self.lists or isinstance(self.blocks, CellBlocks):
             self.parts.append(f" [{mark}] ")
-        elif self.lists:
-            self.parts.append(f"\\[{mark}\\] ")
 
     def text_area(self, element: Element) -> None:
         if element.text:
@@ -414,27 +448,24 @@ STARTS: dict[object, Start] = {
 }
 
 
-def _plain_cell(text: str) -> str:
-    return escape(squeeze(text)).replace("|", "\\|")
+def _separate_phrases(heading: Element) -> None:
+    """A style sheet sets a heading's parts on lines of their own, so they have no space between."""
+    for left, right in pairwise(heading):
+        if left.tag == right.tag == "span" and not left.tail:
+            first, second = text_of(left), text_of(right)
+            if first and not second[:1].islower() and " " in first + second:
+                left.tail = " " if left.get("class") != right.get("class") else None
 
 
-def _bare_markdown(child: Element) -> str:
-    """For the lone code or span that most links in a manual hold. "" for anything harder."""
-    text = child.text
-    if not text or child.tail or len(child):
-        return ""
-    if child.tag == "code":
-        return as_code(text)
-    return _first_text(child, text) if child.tag == "span" else ""
-
-
-def _first_text(element: Element, text: str) -> str:
-    return ("\\" in text and formulas.delimited_tex(element)) or escape(text)
+def _is_permalink(link: Element, href: str) -> bool:
+    """Does it stand beside a heading, only to lead there?"""
+    before = link.getprevious()
+    return before is not None and before.tag in HEADINGS and before.get("id") == href[1:]
 
 
 def _image_source(image: Element) -> str:
     # A page that loads images lazily keeps a placeholder in src.
-    for name in ("data-src", "data-lazy-src", "data-original", "src"):
+    for name in ("data-src", "data-lazy-src", "data-original", "data-cfsrc", "src"):
         source = image.get(name, "").strip()
         if source and not source.startswith("data:"):
             return source

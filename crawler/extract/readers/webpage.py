@@ -3,37 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from crawler.extract.html import boilerplate
-from crawler.extract.html.code import without_highlighting
-from crawler.extract.html.content import is_manual, main_content
+from crawler.extract.html import boilerplate, shells
+from crawler.extract.html.code import drop_listing_labels, without_highlighting
+from crawler.extract.html.content import is_generated, is_manual, main_content
 from crawler.extract.html.formulas import mark_formulas
 from crawler.extract.html.links import find_links
 from crawler.extract.html.metadata import Head, clean
+from crawler.extract.html.repairs import repair
 from crawler.extract.html.selectors import select, select_outermost
-from crawler.extract.html.tree import Element, empty, parse, squeeze, text_of
+from crawler.extract.html.templates import parse_as_shown
+from crawler.extract.html.tree import Element, empty, squeeze, text_of
 from crawler.extract.markdown.writer import to_markdown
 from crawler.extract.page import Page
 
-# An app shell says no more than this before its scripts run.
-MAX_SHELL_LENGTH = 300
-_LOADING = re.compile(r"\W*(?:loading|please wait)\b.{0,20}", re.I)
 _FORWARDING = re.compile(r"redirect|forward|moved|weitergeleitet|redirig", re.I)
-# The verb must be about JavaScript itself: a real page may name it and also require something.
-_ASKS_FOR_SCRIPTS = re.compile(
-    r"""\b(?: enabl\w+ | (?:re)?activ(?:ate|e[rz]?|ar?) | aktiv(?:ie|e)r\w* | turn\ on | allow
-            | requires? | needs? | benötig\w+ | erfordert | nécessite | requiert | requiere
-            | besoin\ de | (?:work|run|function|fonction|funktion)\w*\ (?:\w+\ ){0,2}
-              (?:without|ohne|sans)
-            | (?:not|n['’]t)\ support )
-        \ (?:(?:a|the|your|cookies\ and|sie|bitte|le|el)\ )*javascript
-    | javascript\ (?:\w+\ ){0,5}
-        (?: (?:en|dis)abled | required | needed | (?:turned|switched)\ o(?:n|ff)
-          | not\ (?:available|supported)
-          | (?:de)?aktivier\w+ | erforderlich | benötigt | (?:dés)?activé | requis | nécessaire )\b
-    | javascript-(?:enabled|capable)\ browser
-    | \bohne\ javascript\ nicht""",
-    re.I | re.X,
-)
 
 
 def read_html(
@@ -43,45 +26,49 @@ def read_html(
     html = html.replace(b"\0", b"")
     if not content_selector and not exclude_selectors:
         html = without_highlighting(html)
-    root = parse(html)
+    root = parse_as_shown(html)
     head = Head(root, url)
-    links, bad_links = find_links(root, head.resolver) if with_links else ([], [])
     page = Page(
-        title=head.title or next((clean(text_of(h1)) for h1 in root.iter("h1")), ""),
         metadata=head.metadata(),
-        links=links,
-        bad_links=bad_links,
         feeds=head.feeds(),
         robots=head.robots,
         has_password_field=head.has_password_field,
     )
+    if with_links:
+        page.links, page.bad_links = find_links(
+            root, head.resolver, scripted=not is_generated(head)
+        )
     # Selectors see the page as it was served, so that they may rely on any part of it.
     chosen = select_outermost(root, content_selector) if content_selector else []
-    _prepare(root, exclude_selectors)
+    _prepare(root, html, head, exclude_selectors)
+    page.title = head.title or next((clean(text_of(h1)) for h1 in root.iter("h1")), "")
+    awaits_app = bool(head.scripts) and not is_generated(head) and shells.awaits_its_app(root)
     for element in chosen:
         boilerplate.remove_hidden(element)
     content = chosen or [main_content(root, head)]
     if not is_manual(head):  # A manual has very many spans to look through, and no prices.
         for element in content:
             boilerplate.separate_spoken_text(element)
-    page.markdown, page.anchors = to_markdown(content, head.resolver)
+    page.markdown, page.anchors = to_markdown(content, head)
     has_words = _has_words(page.markdown)
     if not chosen and not has_words:
         # The guess left nothing, and took the tree apart on the way. Keep all that there is.
-        root = parse(html)
-        _prepare(root, exclude_selectors)
+        root = parse_as_shown(html)
+        _prepare(root, html, head, exclude_selectors)
         boilerplate.remove_hidden(root)
-        page.markdown, page.anchors = to_markdown([root], head.resolver)
-    is_shell = _is_shell(page.markdown)
+        page.markdown, page.anchors = to_markdown([root], head)
+    is_shell = _is_shell(page.markdown) or (awaits_app and not (chosen and has_words))
     page.needs_javascript = bool(head.scripts) and is_shell
-    forwards = len(page.markdown) <= MAX_SHELL_LENGTH and _FORWARDING.search(page.markdown)
+    forwards = len(page.markdown) <= shells.MAX_SHELL_LENGTH and _FORWARDING.search(page.markdown)
     page.refresh_url = head.refresh_url(has_text=has_words and not is_shell and not forwards)
     return page
 
 
-def _prepare(root: Element, exclude_selectors: Sequence[str]) -> None:
+def _prepare(root: Element, html: bytes, head: Head, exclude_selectors: Sequence[str]) -> None:
     empty(element for css in exclude_selectors for element in select(root, css))
     mark_formulas(root)
+    repair(root, html, head.generator)
+    drop_listing_labels(root)
     boilerplate.remove_unseen(root)
 
 
@@ -94,7 +81,7 @@ def _has_words(markdown: str) -> bool:
 
 
 def _is_shell(markdown: str) -> bool:
-    if len(markdown) > MAX_SHELL_LENGTH:
+    if len(markdown) > shells.MAX_SHELL_LENGTH:
         return False
     text = re.sub(r"[*_\[]", "", squeeze(_without_images(markdown)))
-    return not markdown or bool(_LOADING.fullmatch(text) or _ASKS_FOR_SCRIPTS.search(text))
+    return not markdown or shells.only_asks_to_wait(text)

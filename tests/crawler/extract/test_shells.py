@@ -74,3 +74,39 @@ def test_a_refresh_for_every_reader_counts_whatever_the_page_says():
     moved = REFRESH.replace("nojs", "new")
     page = read(f"<noscript>{REFRESH}</noscript>{moved}<p>This page has moved.")
     assert page.refresh_url == "http://a.test/new.html"
+
+
+LINKS = "".join(f'<a href="/part-{n}">Another part of the site</a>' for n in range(30))
+AROUND = f"<header>{LINKS}</header>{{}}<footer><p>{'All rights reserved. ' * 30}</footer>{SCRIPT}"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<nav><a href="#/setup">Setup</a><a href="#/usage">Usage</a></nav><div id="app"></div>',
+        '<div id="__next"><div class="spinner"></div></div>',
+        '<main><h1>Docs</h1><div id="root"></div></main>',
+        "<main></main>",
+        "<main><h1>Docs</h1><p>Loading…</p></main>",
+        "<app-root></app-root><noscript>This is better with scripts.</noscript>",
+        '<div class="top"><a href="/">Acme</a> Tools for all</div><div id="docs-root"></div>',
+    ],
+)
+def test_a_shell_may_have_its_header_and_footer(body):
+    assert read(AROUND.format(body)).needs_javascript
+    assert read(body + SCRIPT).needs_javascript
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<div id="app"><h1>Contact</h1><p>Write to the office.</p></div>',
+        '<main><h1>Contact</h1><p>Write to the office.</p></main><div id="modal-root"></div>',
+        '<main><h1>Contact</h1><p>Write to the office.</p></main><div id="app"></div>',
+        '<main><img src="chart.png"></main>',
+        "<main><h1>Loading</h1><p>Loading data is easy.</p></main>",
+        f'<div id="root"></div><p>{"The harbour fills within the hour. " * 5}',
+    ],
+)
+def test_a_short_page_with_text_of_its_own_is_no_shell(body):
+    assert not read(AROUND.format(body)).needs_javascript

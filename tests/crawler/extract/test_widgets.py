@@ -74,21 +74,42 @@ def test_an_icon_alone_in_a_cell_is_its_answer(in_article, html, text):
     assert f"| SSO | {text} |" in in_article(table)
 
 
-TABS = "<button role=tab>npm</button><button role=tab>yarn</button>"
-PANEL = "<p>Install the package, and then start the server in the same folder.</p>"
+ONE, TWO = "<p>Install it with the first tool.</p>", "<p>Not supported.</p>"
+PANELS = f"<div role=tabpanel id=p1>{ONE}</div><div role=tabpanel id=p2 hidden>{TWO}</div>"
+BUTTONS = "<button role=tab>npm</button><button role=tab>yarn</button>"
+RADIOS = "<input type=radio id=t1>", "<input type=radio id=t2>"
+LABELS = "<label for=t1>npm</label>", "<label for=t2>yarn</label>"
+TABS = {
+    "in order": f"<div role=tablist>{BUTTONS}</div>{PANELS}",
+    "in wrappers": f"<nav><div class=nav role=tablist>{BUTTONS}</div></nav><div>{PANELS}</div>",
+    "by id": "<ul role=tablist><li><a role=tab href=#p2>yarn</a><li><a role=tab href=#p1>npm</a>"
+    f"</ul>{PANELS}",
+    "labels, then panels": f"<div class=tabbed-set>{''.join(RADIOS)}<div>{''.join(LABELS)}</div>"
+    f"<div><div>{ONE}</div><div>{TWO}</div></div></div>",
+    "labels among their buttons": f"<div><div class=tabs>{RADIOS[0]}{LABELS[0]}{RADIOS[1]}"
+    f"{LABELS[1]}</div><div><div>{ONE}</div><div>{TWO}</div></div></div>",
+    "each label before its panel": f"<div class=tab-set>{RADIOS[0]}{LABELS[0]}<div>{ONE}</div>"
+    f"{RADIOS[1]}{LABELS[1]}<div>{TWO}</div></div>",
+}
 
 
-@pytest.mark.parametrize(
-    "bar",
-    [
-        f"<div role=tablist>{TABS}</div>",
-        f"<nav><div class='nav nav-tabs' role=tablist>{TABS}</div></nav>",
-        "<div class=tabbed-labels><label>npm</label><label>yarn</label></div>",
-    ],
-)
-def test_tabs_keep_their_labels(in_article, bar):
-    panels = f"<div role=tabpanel>{PANEL}</div><div role=tabpanel hidden>{PANEL}</div>"
-    assert "npm yarn\n\nInstall" in in_article(bar + panels)
+@pytest.mark.parametrize("html", TABS.values(), ids=TABS)
+def test_each_tab_has_its_label_above_it(in_article, html):
+    expected = "buoy.\n\n**npm**\n\nInstall it with the first tool.\n\n**yarn**\n\nNot supported."
+    assert expected in in_article(html)
+
+
+def test_tabs_in_tabs_keep_their_own_labels():
+    outer = "<div role=tablist><button role=tab>Linux</button><button role=tab>BSD</button></div>"
+    html = f"{outer}<div role=tabpanel>{TABS['in order']}</div><div role=tabpanel>None.</div>"
+    labels = [line for line in markdown_of(html).split("\n\n") if line.startswith("**")]
+    assert labels == ["**Linux**", "**npm**", "**yarn**", "**BSD**"]
+
+
+def test_a_tab_whose_panel_is_not_in_the_page_labels_nothing():
+    bar = "<button role=tab>npm</button><button role=tab aria-selected=true>yarn</button>"
+    html = f"<div role=tablist>{bar}</div><div role=tabpanel>Run yarn.</div>"
+    assert markdown_of(html) == "**yarn**\n\nRun yarn."
 
 
 def test_a_read_only_text_area_is_code(in_article):

@@ -7,11 +7,11 @@ from itertools import accumulate
 from pathlib import Path
 
 from crawler.extract.html.boilerplate import is_title
-from crawler.extract.html.features import describe, title_position
-from crawler.extract.html.forest import Forest
 from crawler.extract.html.metadata import Head
-from crawler.extract.html.rating import Rater, probability
-from crawler.extract.html.regions import REGION_TAGS, Region
+from crawler.extract.html.model.features import describe, title_position
+from crawler.extract.html.model.forest import Forest
+from crawler.extract.html.model.rating import Rater, probability
+from crawler.extract.html.model.regions import REGION_TAGS, Region
 from crawler.extract.html.tree import HEADINGS, Element, has
 
 # Written by tests/benchmarks/train_extraction.py.

@@ -6,7 +6,7 @@ The guess is a sum of learned weights. Training and extraction share these terms
 import math
 from itertools import repeat
 
-from crawler.extract.html.regions import Region
+from crawler.extract.html.model.regions import Region
 
 # How much of an element's rating its children inherit.
 INHERITED = 0.85

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from crawler.extract.html.metadata import Head
-from crawler.extract.html.rating import INHERITED, Rater, name_terms
-from crawler.extract.html.regions import Region
+from crawler.extract.html.model.rating import INHERITED, Rater, name_terms
+from crawler.extract.html.model.regions import Region
 from crawler.extract.html.tree import HEADINGS
 
 KINDS = {"widget": -3, "figcaption": -2, "td": -1, "p": 1, "h1": 2, "h2": 3}
