@@ -16,7 +16,7 @@ class CrawlerConfig(AppConfig):
         register_action("cleanup", "crawler.maintenance.cleanup.Cleanup")
         register_action("reindex", "crawler.maintenance.reindex.Reindex")
         register_action("database_maintenance", "crawler.maintenance.database.DatabaseMaintenance")
-        register_chore("crawler.frontier.upkeep.keep_fetching", every=1)
+        register_chore("crawler.fetch.task.keep_queued", every=1)
         register_chore("crawler.fetch.faults.fail_hopeless", every=2)
         register_chore("crawler.frontier.upkeep.settle_ended", every=2)
         register_chore("crawler.frontier.upkeep.refresh_robots", every=600)

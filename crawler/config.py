@@ -7,13 +7,15 @@ import regex
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, WithJsonSchema
 
 from crawler.extract import check_selector
+from jobs.definitions import leaks
 from jobs.definitions.options import CommaSeparated, OneOrMany, Options, Url, Words, one_url, warn
-from jobs.outbound.credentials import Credentials
+from jobs.outbound.credentials import Credentials, HeaderName
 from jobs.outbound.urls import host_of
 from jobs.utils.values import Duration
 
 # Escapes, classes and counts, where a comma is part of the regex.
 _REGEX_SYNTAX = r"\\.|\[[^][]*\]|\{[\d,]*\}"
+_OWN_HEADERS = ("host", "connection", "content-", "transfer-", "accept-encoding", "if-", "range")
 
 
 def _check_pattern(pattern: str) -> str:
@@ -45,6 +47,16 @@ def _check_selector(selector: str) -> str:
     return selector.strip()
 
 
+def _check_headers(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if name.lower().startswith(_OWN_HEADERS):
+            raise ValueError(f"{name} is a header that Quaero sets by itself")
+        if regex.fullmatch(r"\{[\w-]+\}", value):
+            raise ValueError(f"{name} names a secret; put it under `headers` in the `auth` table")
+        leaks.refuse(name, value)
+    return headers
+
+
 def _clean_host(text: str) -> str:
     return host_of(one_url(text if "://" in text else f"https://{text}"))
 
@@ -64,6 +76,7 @@ Patterns = Annotated[
     list[Pattern], OneOrMany, Field(max_length=200), BeforeValidator(_check_lone_pattern)
 ]
 SecretName = Annotated[str, AfterValidator(_check_secret_name)]
+HeaderValue = Annotated[str, Field(max_length=2000, pattern=r"^[!-~][ -~]*$")]
 Selector = Annotated[str, AfterValidator(_check_selector)]
 Urls = Annotated[list[Url], OneOrMany, Field(max_length=5000)]
 Pause = Annotated[
@@ -112,6 +125,8 @@ class CrawlConfig(Options):
         timedelta(seconds=30), gt=timedelta(0), le=timedelta(minutes=10)
     )
     """The most time for one whole response."""
+    headers: Annotated[dict[HeaderName, HeaderValue], AfterValidator(_check_headers)] = {}
+    """Request headers that are no secret, such as Accept-Language. Secret ones go in `auth`."""
     max_page_size: int = Field(20_000_000, ge=1000, le=100_000_000)
     """In bytes, once decompressed."""
 

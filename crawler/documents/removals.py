@@ -27,6 +27,7 @@ class Evidence(Enum):
     GONE = auto()  # The site says so, as with a 404.
     MISSING = auto()  # It seems so, as with a soft 404. Three runs in a row make it certain.
     UNCLEAR = auto()  # Something else stands in the page's place, or the page is refused.
+    FAILING = auto()  # The server is in trouble, as with a 503 or a timeout.
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class Finding:
     reason: str
     # The fields of a `Draft`: what the page says now, should a person accept that.
     draft: dict[str, Any] | None = None
+
+    @property
+    def says_gone(self) -> bool:
+        return self.evidence in (Evidence.GONE, Evidence.MISSING)
 
 
 def present(definition_id: str) -> QuerySet[Document]:
@@ -63,8 +68,9 @@ def is_too_many(author: store.Author, ids: Collection[int], began: datetime) -> 
     step = models.Collection.objects.filter(definition_id=author.definition_id, step=author.step)
     step.filter(peak__lt=before).update(peak=before)
     peak = max(step.values_list("peak", flat=True), default=before)
-    going = {*ids, *own.filter(doubt__hold=Doubt.Hold.MANY).values_list("pk", flat=True)}
-    return len(ids) * 2 > before or (own.count() - len(going)) * 2 < peak
+    earlier = set(own.filter(doubt__hold=Doubt.Hold.MANY).values_list("pk", flat=True))
+    new = len(set(ids) - earlier)
+    return new * 2 > before or (own.count() - len(earlier) - new) * 2 < peak
 
 
 @transaction.atomic(savepoint=False)
@@ -93,7 +99,7 @@ def apply(
             continue
         if is_certain:
             doubt.hold = doubt.hold or Doubt.Hold.MANY
-        elif finding.evidence is Evidence.UNCLEAR and doubt.runs >= RUNS_OF_DOUBT:
+        elif not doubt.missing_runs and doubt.runs >= RUNS_OF_DOUBT:
             doubt.hold = doubt.hold or Doubt.Hold.PAGE
         doubts.append(doubt)
     _save(doubts, findings)
@@ -102,9 +108,10 @@ def apply(
 
 
 @transaction.atomic(savepoint=False)
-def hold_for_now(findings: Mapping[int, Finding], job_id: int) -> Counter[str]:
+def hold_for_now(findings: Mapping[int, Finding], job_id: int) -> None:
     """For a site that is not itself. A person may accept it; no run is counted against a page."""
-    doubts = _doubts_about(findings)
+    # An outage shows nothing that could be accepted.
+    doubts = _doubts_about([pk for pk in findings if findings[pk].evidence is not Evidence.FAILING])
     for doubt in doubts:
         if doubt.hold in ("", Doubt.Hold.SITE):
             doubt.hold, doubt.job_id, doubt.draft = (
@@ -113,7 +120,12 @@ def hold_for_now(findings: Mapping[int, Finding], job_id: int) -> Counter[str]:
                 findings[doubt.pk].draft,
             )
     _save([doubt for doubt in doubts if doubt.hold == Doubt.Hold.SITE], findings)
-    return Counter(held=len(doubts))
+
+
+def release_site_holds(author: store.Author, unless: Collection[int]) -> None:
+    """Ends what `hold_for_now` did to a step's documents, other than these."""
+    documents = held(author.definition_id).filter(step=author.step, doubt__hold=Doubt.Hold.SITE)
+    _in_batches(documents, lambda ids: store.release([pk for pk in ids if pk not in unless]))
 
 
 def _doubts_about(ids: Collection[int]) -> list[Doubt]:

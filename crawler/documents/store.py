@@ -131,10 +131,11 @@ def touch(author: Author, ids: Sequence[int]) -> None:
     _announce(relabelled, author.job_id)
 
 
-def inherit(author: Author, steps: Iterable[str]) -> None:
-    """Makes the author answer for what it wrote under these former names."""
+def inherit(author: Author, steps: Iterable[str], ids: Sequence[int] | None = None) -> None:
+    """Makes the author answer for what it wrote under these former names, or for some of that."""
     written = Document.objects.filter(definition_id=author.definition_id, action=author.action)
-    written.filter(step__in=steps).update(step=author.step)
+    chosen = written if ids is None else written.filter(pk__in=ids)
+    chosen.filter(step__in=steps).update(step=author.step)
 
 
 def plan_checks(documents: QuerySet[Document], **fields: Any) -> None:

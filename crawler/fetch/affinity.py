@@ -1,4 +1,4 @@
-"""Keeps the fetch tasks of one machine out of each other's way. This is for speed alone."""
+"""Gives each fetch task of a machine its own core, and its own turn to commit, for speed alone."""
 
 import fcntl
 import os
@@ -13,7 +13,7 @@ from django.conf import settings
 from jobs.queue import presence
 
 
-class Neighbours:
+class Affinity:
     def __init__(self) -> None:
         self._core: IO[str] | None = None
         self._cores: set[int] = set()
@@ -23,7 +23,7 @@ class Neighbours:
 
     @contextmanager
     def committing(self) -> Iterator[bool]:
-        """Yields whether no other task is. The database's own locks keep commits apart."""
+        """Yields whether no other task is committing. Correctness rests on the database's locks."""
         lock = _try_lock("commit")
         try:
             yield lock is not None

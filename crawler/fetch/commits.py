@@ -6,15 +6,17 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from django.db import DataError, transaction
+from django.db import DataError
 
 from crawler.fetch import faults
-from crawler.frontier import claims, discovery, results
+from crawler.frontier import claims, discovery
+from crawler.frontier.claims import RowResult
 from crawler.frontier.plan import Plan
-from crawler.frontier.transaction import Ledger
-from crawler.models import Crawl, CrawlUrl, Kind, Outcome
-from crawler.pages.replies import Reading
-from jobs import db, steps
+from crawler.frontier.results import links_of, record
+from crawler.frontier.transaction import CrawlTransaction, crawl_transaction
+from crawler.models import CrawlUrl, Kind, Outcome
+from crawler.policy.codes import Code
+from jobs import db
 from jobs.db import batches
 from jobs.db.batches import batched
 from jobs.errors import NotFound, Refused
@@ -32,36 +34,36 @@ class Ended(Exception):
 
 
 @dataclass
-class Reply:
-    claimed: dict[str, list[Reading]] = field(default_factory=dict)
-    # The crawl has a new site, depth or robots.txt, so the task's survey is out of date.
-    resurvey: bool = False
+class Claimed:
+    results: dict[str, list[RowResult]] = field(default_factory=dict)
+    # The crawl has a new site, depth or robots.txt, so the task's `ReadyWork` is out of date.
+    poll_again: bool = False
     backlog: int = 0
 
 
-def _changes_the_pace(ledger: Ledger, reading: Reading) -> bool:
+def _changes_the_pace(tx: CrawlTransaction, result: RowResult) -> bool:
     """A robots.txt that asks for a delay, or lives elsewhere, calls for other leases first."""
-    row = reading.row
+    row = result.row
     return row.kind == Kind.ROBOTS and bool(
-        reading.redirect or row.origin != row.found_on or ledger.sites[row.found_on].crawl_delay
+        result.redirect or row.origin != row.found_on or tx.sites[row.found_on].crawl_delay
     )
 
 
-class Exchange:
+class Committer:
     def __init__(self, plan: Plan, delivery: Delivery) -> None:
         self.plan = plan
         self.delivery = delivery
 
-    def trade(self, readings: list[Reading], wanted: dict[str, int]) -> Reply:
-        """Commits readings, and claims so many URLs of each origin. Raises `Ended`."""
+    def commit_and_claim(self, results: list[RowResult], wanted: dict[str, int]) -> Claimed:
+        """Commits results, and claims so many URLs of each origin. Raises `Ended`."""
         try:
-            if any(reading.row.note("suspect") for reading in readings):
-                return self._commit_one_by_one(readings)
-            self._commit_long_lists(readings)
+            self._commit_long_lists(results)
+            if any(result.row.noted.suspect for result in results):
+                return self._commit_one_by_one(results)
             try:
-                return self._trade(readings, wanted)
+                return self._commit(results, wanted)
             except _BAD_DATA:
-                return self._commit_one_by_one(readings)
+                return self._commit_one_by_one(results)
         except (Ended, Lapsed, Refused):
             raise
         except Exception as error:  # The other crawls go on.
@@ -72,8 +74,8 @@ class Exchange:
             raise Ended from None
 
     def fail(self, error: str | Refused) -> None:
-        with suppress(Ended), self._ledger() as ledger:
-            ledger.failure = str(error)
+        with suppress(Ended), self._begin() as tx:
+            tx.failure = str(error)
 
     def unclaim(self, ids: list[int] | None = None) -> None:
         """Gives rows back unfetched: these, or all of this crawl's."""
@@ -84,60 +86,58 @@ class Exchange:
         if ids:
             ours.filter(pk__in=ids).update(token=None)
 
-    def _trade(self, readings: list[Reading], wanted: dict[str, int]) -> Reply:
+    def _commit(self, results: list[RowResult], wanted: dict[str, int]) -> Claimed:
         token = self.delivery.token
-        reply = Reply()
-        with self._ledger() as ledger:
-            before = ledger.crawl.wave, len(ledger.sites)
-            if readings:
+        reply = Claimed()
+        with self._begin() as tx:
+            before = tx.crawl.wave, len(tx.sites)
+            if results:
                 # Copies, as recording alters them and may yet be rolled back.
-                results.record(ledger, token, list(map(copy, readings)))
-                ledger.crawl.faults = 0
-            reply.resurvey = any(_changes_the_pace(ledger, reading) for reading in readings)
-            if not reply.resurvey and not ledger.failure:
+                record(tx, token, list(map(copy, results)))
+                tx.crawl.faults = 0
+            reply.poll_again = any(_changes_the_pace(tx, result) for result in results)
+            if not reply.poll_again and not tx.failure:
                 for origin, count in wanted.items():
-                    reply.claimed[origin] = claims.claim(ledger, token, origin, count)
-        if ledger.failure or not ledger.crawl.fetching or not ledger.job.is_active:
+                    reply.results[origin] = claims.claim(tx, token, origin, count)
+        if tx.failure or not tx.crawl.fetching or not tx.job.is_active:
             raise Ended
-        reply.backlog = ledger.counts["pending_urls"]
-        reply.resurvey |= before != (ledger.crawl.wave, len(ledger.sites))
+        reply.backlog = tx.counts["pending_urls"]
+        reply.poll_again |= before != (tx.crawl.wave, len(tx.sites))
         return reply
 
-    def _commit_long_lists(self, readings: list[Reading]) -> None:
+    def _commit_long_lists(self, results: list[RowResult]) -> None:
         """A sitemap's 50,000 links in one transaction would hold up every other writer."""
-        for reading in readings:
-            if len(reading.links) > MOST_LINKS and reading.row.kind != Kind.START:
-                for links in batched(reading.links, MOST_LINKS):
-                    with batches.turn(), self._ledger() as ledger:
-                        part = results.links_of(ledger, replace(reading, links=links))
-                        discovery.add_links(ledger, part)
+        for result in results:
+            if len(result.links) > MOST_LINKS and result.row.kind != Kind.START:
+                self.delivery.blame(result.row.pk)
+                for links in batched(result.links, MOST_LINKS):
+                    with batches.turn(), self._begin() as tx:
+                        part = links_of(tx, replace(result, links=links))
+                        discovery.add_links(tx, part)
+                self.delivery.blame(faults.whole(self.plan.step.pk))
 
-    def _commit_one_by_one(self, readings: list[Reading]) -> Reply:
+    def _commit_one_by_one(self, results: list[RowResult]) -> Claimed:
         """Whatever crashes a commit, or is refused by the database, costs only its own page."""
-        for reading in readings:
-            is_robots = reading.row.kind == Kind.ROBOTS
-            self.delivery.blame(faults.whole(self.plan.step.pk) if is_robots else reading.row.pk)
-            self._commit_long_lists([reading])
-            refused = Reading(reading.row).fail("unstorable", "The database refused this page")
-            for attempt in (reading, refused):
-                reading.row.outcome = Outcome.PENDING
-                with suppress(*_BAD_DATA if attempt is reading else ()):
-                    self._trade([attempt], {})
+        for result in results:
+            is_robots = result.row.kind == Kind.ROBOTS
+            self.delivery.blame(faults.whole(self.plan.step.pk) if is_robots else result.row.pk)
+            refused = RowResult.of(result.row).fail(
+                Code.UNSTORABLE, "The database refused this page"
+            )
+            for attempt in (result, refused):
+                result.row.outcome = Outcome.PENDING
+                with suppress(*_BAD_DATA if attempt is result else ()):
+                    self._commit([attempt], {})
                     break
-        return Reply(resurvey=True)
+        return Claimed(poll_again=True)
 
     @contextmanager
-    def _ledger(self) -> Iterator[Ledger]:
+    def _begin(self) -> Iterator[CrawlTransaction]:
         try:
-            with transaction.atomic():
-                job = steps.lock(self.plan.step)
-                self.delivery.hold()
-                crawl = Crawl.objects.select_related("step").filter(pk=self.plan.step.pk).first()
-                if crawl is None or crawl.step.status != Status.RUNNING:
+            with crawl_transaction(self.plan, self.delivery) as tx:
+                if tx.step.status != Status.RUNNING:
                     raise Ended
-                ledger = Ledger(self.plan, job, crawl)
-                yield ledger
-                ledger.close()
+                yield tx
         except NotFound:
             raise Ended from None
         except Exception:

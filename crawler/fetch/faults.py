@@ -1,17 +1,18 @@
-"""Who answers for a fetch task that crashes or hangs, so that no crawl can repeat that for ever.
+"""Charges a fetch task's crash or hang to a page or a crawl, so that it cannot repeat for ever.
 
 A task names what it is working on: one row, or else a whole crawl. The rows that a blamed crawl
-had in hand become suspects, and each is then committed alone, under its own name.
+had claimed become suspects, and each is then committed alone, under its own name.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
 from crawler.fetch import ready
-from crawler.models import Crawl, CrawlUrl, Kind
+from crawler.models import Crawl, CrawlUrl, Kind, Notes
 from jobs import steps
 from jobs.errors import NotFound
 
@@ -24,18 +25,18 @@ def whole(crawl_id: int) -> int:
 def charge(token: str, blamed: int) -> None:
     claimed = CrawlUrl.objects.filter(token=token)
     if blamed > 0:
-        _count(list(claimed.filter(pk=blamed)), "deaths")
+        for row in claimed.filter(pk=blamed):
+            _note(row, replace(row.noted, deaths=row.noted.deaths + 1))
     elif blamed < 0:
         Crawl.objects.filter(pk=-blamed).update(faults=F("faults") + 1)
-        # A crawl cannot go on without its robots.txt, so it answers for that itself.
-        in_hand = claimed.exclude(kind=Kind.ROBOTS)
-        _count([row for row in in_hand if row.crawl_id == -blamed], "suspect")
+        # A crawl cannot go on without its robots.txt, so that row is never the one to fail.
+        for row in claimed.exclude(kind=Kind.ROBOTS):
+            if row.crawl_id == -blamed:
+                _note(row, replace(row.noted, suspect=row.noted.suspect + 1))
 
 
-def _count(rows: list[CrawlUrl], name: str) -> None:
-    for row in rows:
-        notes = (row.notes or {}) | {name: row.note(name) + 1}
-        CrawlUrl.objects.filter(pk=row.pk).update(notes=notes)
+def _note(row: CrawlUrl, notes: Notes) -> None:
+    CrawlUrl.objects.filter(pk=row.pk).update(notes=notes.as_json())
 
 
 def fail_hopeless() -> None:

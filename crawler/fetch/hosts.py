@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from queue import Queue
 from typing import Any
 
-from crawler.pages.replies import Reading
+from crawler.frontier.claims import RowResult
 from crawler.policy.health import Health
 from jobs.outbound import throttle, transport
 from jobs.outbound.errors import Interrupted, RequestFailed
@@ -22,37 +22,40 @@ LINGER = 1.0  # Seconds that an idle thread waits for more, as starting one is s
 @dataclass
 class Fetch:
     owner: Any
-    lane: "Lane"
-    reading: Reading
+    slot: "HostSlot"
+    result: RowResult
     request: Request
     abandoned: Callable[[], bool]
     # None if it was abandoned.
     answer: Response | RequestFailed | None = None
 
 
-class Lane:
-    """Threads only do I/O. They put each `Fetch` on `finished`, for the task's thread to parse."""
+class HostSlot:
+    """One host's queue and threads.
+
+    Threads only do I/O. They put each `Fetch` on `finished`, for the task's thread to parse.
+    """
 
     def __init__(self, host: str, finished: Queue[Fetch]) -> None:
         self.host = host
         self.health = Health()
-        self.slots = 0
+        self.connections = 0
         self.delay = 0.0
         self.in_flight = 0
         self.last_sent: float | None = None
         self.waiting: deque[Fetch] = deque()
         self.threads = 0
         self.unread = 0  # Claimed, and not yet parsed by the task.
-        self._appetite, self._fed_at = 2, 0.0
+        self._batch_size, self._added_at = 2, 0.0
         self._finished = finished
         self._not_before = 0.0
         self._leased_until = 0.0
         self._sender: Fetch | None = None
         self._changed = threading.Condition()
 
-    def set_lease(self, slots: int, delay: float, until: float) -> None:
+    def set_lease(self, connections: int, delay: float, until: float) -> None:
         with self._changed:
-            self.slots, self.delay, self._leased_until = slots, delay, until
+            self.connections, self.delay, self._leased_until = connections, delay, until
             self._start_threads()
 
     def rest(self, seconds: float) -> None:
@@ -62,15 +65,15 @@ class Lane:
     def room(self, seconds: float, share: int) -> int:
         """How many more URLs it takes: enough for so long, or up to `share` if they go fast."""
         paced = min(1 + math.ceil(seconds / self.delay), MOST_CLAIMED) if self.delay else 0
-        least = paced or self.slots * 2
-        return max(min(self._appetite, share), least) - self.unread if self.slots else 0
+        least = paced or self.connections * 2
+        return max(min(self._batch_size, share), least) - self.unread if self.connections else 0
 
     def add(self, fetches: list[Fetch]) -> None:
-        # A lane that is soon back for more gets more, so commits are few when pages come fast.
-        since, self._fed_at = time.monotonic() - self._fed_at, time.monotonic()
+        # The batch grows while it is used up quickly, so commits are few when pages come fast.
+        since, self._added_at = time.monotonic() - self._added_at, time.monotonic()
         if since < 0.4 or since > 1.5:
-            appetite = max(self._appetite, len(fetches)) * 2 if since < 0.4 else self._appetite // 2
-            self._appetite = min(max(appetite, 2), MOST_CLAIMED)
+            size = max(self._batch_size, len(fetches)) * 2 if since < 0.4 else self._batch_size // 2
+            self._batch_size = min(max(size, 2), MOST_CLAIMED)
         self.unread += len(fetches)
         with self._changed:
             self.waiting += fetches
@@ -87,7 +90,7 @@ class Lane:
 
     def _start_threads(self) -> None:
         self._changed.notify_all()
-        while self.threads < min(self.slots, self.in_flight + len(self.waiting)):
+        while self.threads < min(self.connections, self.in_flight + len(self.waiting)):
             self.threads += 1
             threading.Thread(target=self._work, daemon=True).start()
 
@@ -100,7 +103,7 @@ class Lane:
                 fetch.answer = None
             except RequestFailed as error:
                 fetch.answer = error
-            except Exception as error:  # One page must never take its lane down.
+            except Exception as error:  # One page must never end its host's thread.
                 fetch.answer = RequestFailed("error", f"The request failed: {type(error).__name__}")
             self._stamp(fetch, failed=True)
             with self._changed:
@@ -117,10 +120,10 @@ class Lane:
 
     def _next(self) -> Fetch | None:
         with self._changed:
-            while self.threads <= self.slots:
+            while self.threads <= self.connections:
                 if not self.waiting:
-                    self._changed.wait_for(self._has_news, LINGER)
-                    if not self.waiting or self.threads > self.slots:
+                    self._changed.wait_for(self._has_work_or_must_end, LINGER)
+                    if not self.waiting or self.threads > self.connections:
                         break
                 now, gap = time.monotonic(), self.delay + self.health.penalty
                 start = max(self._not_before, (self.last_sent or 0) + gap if gap else 0)
@@ -134,8 +137,8 @@ class Lane:
             self.threads -= 1
             return None
 
-    def _has_news(self) -> bool:
-        return bool(self.waiting) or self.threads > self.slots
+    def _has_work_or_must_end(self) -> bool:
+        return bool(self.waiting) or self.threads > self.connections
 
     def _stamp(self, fetch: Fetch, *, failed: bool = False) -> None:
         """The gap counts from when the request really left, which connecting may have put off."""

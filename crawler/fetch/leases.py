@@ -1,17 +1,17 @@
-"""Keeps a fetch task's lanes in step with its leases on their hosts."""
+"""Keeps a fetch task's host slots in step with its leases on those hosts."""
 
 import math
 import time
 from dataclasses import dataclass
 from queue import Queue
 
-from crawler.fetch.hosts import Fetch, Lane
+from crawler.fetch.hosts import Fetch, HostSlot
 from jobs.outbound import throttle
 from jobs.outbound.throttle import Limits
 
-MOST_LANES = 100
+MOST_HOSTS = 100
 RENEW_EVERY = 3.0
-# A lane stops by itself this long after its last renewal, well before the lease runs out.
+# A slot stops by itself this long after its last renewal, well before the lease runs out.
 TRUSTED_FOR = throttle.LEASE.total_seconds() - 4
 
 
@@ -26,7 +26,7 @@ class Demand:
 class Leases:
     def __init__(self, token: str, finished: Queue[Fetch]) -> None:
         self.token = token
-        self.lanes: dict[str, Lane] = {}
+        self.hosts: dict[str, HostSlot] = {}
         self._finished = finished
         self._held: dict[str, int] = {}
         self._renewed = time.monotonic()
@@ -43,24 +43,26 @@ class Leases:
             if holders or host in self._held or demands[host].busy
         }
         # Hosts with a delay cannot be shared, so each task takes its part of them.
-        fair_share = min(math.ceil(len(leases) / tasks), MOST_LANES)
+        fair_share = min(math.ceil(len(leases) / tasks), MOST_HOSTS)
         for host, others in leases.items():
-            lane = self.lanes.get(host) or self.lanes.setdefault(host, Lane(host, self._finished))
+            slot = self.hosts.get(host) or self.hosts.setdefault(
+                host, HostSlot(host, self._finished)
+            )
             if not any(lease.token == self.token for lease in others):
                 self._held.pop(host, None)
-            demand = demands.get(host) or Demand(Limits(lane.delay))
+            demand = demands.get(host) or Demand(Limits(slot.delay))
             wanted = self._wanted(host, demand, tasks, taken=bool(others))
-            most = fair_share if demand.limits.delay else MOST_LANES
+            most = fair_share if demand.limits.delay else MOST_HOSTS
             if host not in self._held and len(self._held) >= most:
                 wanted = 0
             slots = throttle.allowance(self.token, demand.limits, wanted, others)
             rivals = [lease for lease in others if lease.token != self.token]
-            self._set(lane, slots, demand.limits, Limits.strictest([demand.limits, *rivals]))
+            self._set(slot, slots, demand.limits, Limits.strictest([demand.limits, *rivals]))
         for host, seconds in throttle.blocked(self._held).items():
-            self.lanes[host].rest(seconds)
-        for host in self.lanes.keys() - demands.keys() - self._held.keys():
-            if not self.lanes[host].unread:
-                del self.lanes[host]
+            self.hosts[host].rest(seconds)
+        for host in self.hosts.keys() - demands.keys() - self._held.keys():
+            if not self.hosts[host].unread:
+                del self.hosts[host]
 
     def _wanted(self, host: str, demand: Demand, tasks: int, *, taken: bool) -> int:
         if not demand.busy:
@@ -69,24 +71,24 @@ class Leases:
             return math.ceil(demand.limits.concurrency / tasks)
         return 0 if taken and host not in self._held else demand.limits.concurrency
 
-    def _set(self, lane: Lane, slots: int, limits: Limits, strictest: Limits) -> None:
-        held = self._held.get(lane.host, 0)
+    def _set(self, slot: HostSlot, slots: int, limits: Limits, strictest: Limits) -> None:
+        held = self._held.get(slot.host, 0)
         if slots > held:
-            grant = throttle.acquire(lane.host, self.token, limits, slots)
+            grant = throttle.acquire(slot.host, self.token, limits, slots)
             slots, strictest = grant.slots, grant.limits
             if slots:
-                lane.rest(grant.wait)
-                self._held[lane.host] = slots
-        lane.set_lease(slots, strictest.delay, self._renewed + TRUSTED_FOR)
+                slot.rest(grant.wait)
+                self._held[slot.host] = slots
+        slot.set_lease(slots, strictest.delay, self._renewed + TRUSTED_FOR)
         # Connections go back only once the requests on them have ended.
-        if slots < held and lane.in_flight <= slots:
+        if slots < held and slot.in_flight <= slots:
             if slots:
-                throttle.shrink(lane.host, self.token, slots)
-                self._held[lane.host] = slots
+                throttle.shrink(slot.host, self.token, slots)
+                self._held[slot.host] = slots
             else:
-                self.release(lane)
+                self.release(slot)
 
-    def release(self, lane: Lane) -> None:
-        if self._held.pop(lane.host, 0):
-            idle = time.monotonic() - lane.last_sent if lane.last_sent else None
-            throttle.release(lane.host, self.token, idle, lane.delay)
+    def release(self, slot: HostSlot) -> None:
+        if self._held.pop(slot.host, 0):
+            idle = time.monotonic() - slot.last_sent if slot.last_sent else None
+            throttle.release(slot.host, self.token, idle, slot.delay)

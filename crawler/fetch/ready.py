@@ -17,8 +17,8 @@ MOST_CRAWLS = 200
 
 
 @dataclass
-class Prospect:
-    """One crawl's part of a survey."""
+class ReadyWork:
+    """What one crawl has to fetch."""
 
     backlog: int
     ready_origins: set[str] = field(default_factory=set)
@@ -33,10 +33,10 @@ def fetching() -> QuerySet[Crawl]:
     return under_way().filter(faults__lt=settings.QUAERO.queue.max_receive)
 
 
-def survey() -> dict[int, Prospect]:
+def ready_work() -> dict[int, ReadyWork]:
     crawls = fetching().order_by("-step__priority", "pk")[:MOST_CRAWLS]
     backlogs = crawls.values_list("pk", "step__progress__pending_urls")
-    found = {pk: Prospect(backlog or 0) for pk, backlog in backlogs}
+    found = {pk: ReadyWork(backlog or 0) for pk, backlog in backlogs}
     if not found:
         return found
     free = claimable(db.now())

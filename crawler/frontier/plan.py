@@ -17,6 +17,10 @@ class Plan:
         self.rules = Rules(self.config, job.trusted_origins)
         tags = [*job.snapshot["tags"], *self.config.tags]
         self.author = Author.of(step, self.config.source_type, tags)
+        # Of two crawl steps that cover one page, the first keeps its document.
+        crawls = [other["name"] for other in job.snapshot["steps"] if other["action"] == "crawl"]
+        position = crawls.index(step.name)
+        self.earlier_steps, self.later_steps = crawls[:position], crawls[position + 1 :]
         # URLs known to be in the frontier, each with a depth that its row is not beyond.
         # It only saves queries: the unique constraint is the real seen-set.
         self.seen: dict[str, int] = {}

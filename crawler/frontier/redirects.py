@@ -1,100 +1,114 @@
-"""A redirect's target is a row like any other, so each hop meets scope, robots.txt and gate."""
+"""A redirect's target is a row like any other, so each hop meets scope, robots.txt and throttle.
+
+A cookie gate is a redirect that sets the cookie without which pages redirect to it. A page that
+was sent there is asked again once the cookie is set, and one that is sent there later has the gate
+asked again, as the cookie may have expired.
+"""
+
+from dataclasses import replace
 
 from crawler.frontier import discovery
+from crawler.frontier.claims import RowResult
 from crawler.frontier.discovery import Link
-from crawler.frontier.transaction import Ledger
-from crawler.models import Kind, Outcome
-from crawler.models.frontier import PAGE_KINDS
-from crawler.pages.replies import MAX_COOKIES, Reading
-from crawler.policy import scope
+from crawler.frontier.transaction import CrawlTransaction
+from crawler.hashing import short_hash
+from crawler.models import CrawlUrl, Kind, Notes, Outcome
+from crawler.pages import replies
+from crawler.pages.cookies import Jar
+from crawler.policy import codes, scope
+from crawler.policy.codes import Code
 from crawler.policy.identity import key_of
 from jobs.outbound.urls import origin_of
 
-MAX_HOPS = 10
-CODES = ("redirect", "moved")
+# How often a page is asked again: at first, and once a gate has let some page through.
+REVISITS, REVISITS_OF_A_REAL_GATE = 2, 20
 
 
-def follow(ledger: Ledger, reading: Reading) -> None:
+def follow(tx: CrawlTransaction, result: RowResult) -> None:
     """Settles the row, or leaves it pending to be asked again."""
-    row, target = reading.row, reading.redirect
-    key = key_of(target)
-    chain = [*row.note("chain", []), row.key]
-    fresh_cookies = _keep_cookies(ledger, reading, is_loop=key in chain)
-    if len(chain) > MAX_HOPS:
-        reading.fail("redirect_loop", f"More than {MAX_HOPS} redirects in a row")
-    elif key == row.key and (target != row.url or fresh_cookies):
-        # The same page, once it has a session in its URL or a cookie.
-        _ask_again(ledger, reading, chain, url=target)
-        return
-    elif key in chain:
-        has_hope = (fresh_cookies or reading.cookies) and not row.note("revisit")
-        if not (has_hope and key != row.key and _go_round_again(ledger, key)):
-            reading.fail("redirect_loop", f"Redirects in a loop, back to {target}")
-    elif row.kind == Kind.START and reading.refuse_other_site(ledger.rules):
+    tx.flush()
+    row, notes, key = result.row, result.row.noted, key_of(result.redirect)
+    chain = [*notes.chain, row.key]
+    had_new_cookies = _cookies_for(tx, row) != result.cookies
+    if result.set_cookies:
+        _pass_gate(tx, result, chain)
+    target = tx.rows.filter(key=key, code__in=codes.REDIRECTS).first()
+    if not replies.may_follow(result, len(chain), tx.rules):
         pass
-    elif fresh_cookies and not reading.cookies and ledger.rows.filter(key=key).exists():
-        # Another request passed the same cookie gate while this one was in flight.
-        _ask_again(ledger, reading, chain)
-        return
+    elif key == row.key:
+        if result.redirect != row.url or _cookies_for(tx, row) != result.cookies:
+            # The same page, once it has a session in its URL or a cookie. The 0 counts as a hop.
+            tx.ask_again(row, replace(notes, chain=[*notes.chain, 0]), url=result.redirect)
+            return
+        replies.fail_as_loop(result)
+    elif key in chain:
+        if target and not _revisit(tx, target):
+            replies.fail_as_loop(result)
+    elif target and target.noted.is_gate:
+        if had_new_cookies and _may_revisit(tx, notes):  # The gate was passed in the meantime.
+            tx.ask_again(row, replace(notes, revisit=notes.revisit + 1))
+            return
+        tx.reopen(tx.rows.filter(pk=target.pk), notes=replace(target.noted, chain=chain).as_json())
     else:
-        _add_target(ledger, reading, key, chain)
-    ledger.settle(row, reading.outcome, reading.code, reading.reason, reading.status)
-    ledger.rows.filter(pk=row.pk).update(notes=(row.notes or {}) | {"target": key})
+        _add_target(tx, result, key, chain)
+    tx.settle(row, result.outcome, result.code, result.reason, result.status)
+    is_gate = notes.is_gate or bool(result.set_cookies)
+    cookies = short_hash(result.cookies)
+    tx.write_notes(row, replace(notes, target=key, is_gate=is_gate, cookies=cookies))
 
 
-def _ask_again(ledger: Ledger, reading: Reading, chain: list[int], **fields: str) -> None:
-    notes = (reading.row.notes or {}) | {"chain": [*chain[:-1], 0]}
-    ledger.rows.filter(pk=reading.row.pk).update(token=None, notes=notes, **fields)
+def _cookies_for(tx: CrawlTransaction, row: CrawlUrl) -> str:
+    return Jar(tx.sites[row.origin].cookies).header_for(row.url)
 
 
-def _go_round_again(ledger: Ledger, key: int) -> bool:
-    """A loop that set a cookie may let us through the second time. There is no third."""
-    ledger.flush()
-    again = ledger.rows.filter(key=key, code__in=CODES)
-    if again.filter(notes__has_key="revisit").exists():
+def _pass_gate(tx: CrawlTransaction, result: RowResult, chain: list[int]) -> None:
+    site = tx.sites[result.row.origin]
+    jar = Jar(site.cookies)
+    jar.keep(result.url, result.set_cookies)
+    before, site.cookies = site.cookies, jar.as_json()
+    site.save(update_fields=["cookies"])
+    for hop in tx.rows.filter(key__in=chain[1:-1]):
+        tx.write_notes(hop, replace(hop.noted, is_gate=True))
+    if site.cookies != before:
+        redirected = tx.rows.filter(outcome=Outcome.SKIPPED, code=Code.REDIRECT)
+        for row in redirected.only("url", "origin", "notes"):
+            if row.noted.target in chain and not row.noted.is_gate:
+                _revisit(tx, row)
+
+
+def _revisit(tx: CrawlTransaction, row: CrawlUrl) -> bool:
+    """Asks for a redirected page again, if it would now carry other cookies."""
+    notes = row.noted
+    if short_hash(_cookies_for(tx, row)) == notes.cookies or not _may_revisit(tx, notes):
         return False
-    ledger.reopen(again, notes={"revisit": True})
-    return True
+    again = replace(notes, revisit=notes.revisit + 1)
+    return bool(tx.reopen(tx.rows.filter(pk=row.pk), notes=again.as_json()))
 
 
-def _keep_cookies(ledger: Ledger, reading: Reading, *, is_loop: bool) -> bool:
-    """Returns whether the site has cookies now that the request did not carry."""
-    site = ledger.sites[reading.row.origin]
-    cookies = dict(list((site.cookies | reading.cookies).items())[:MAX_COOKIES])
-    if cookies.keys() - site.cookies.keys():
-        # Whatever was sent to the gate that has just set this may get through now.
-        ledger.flush()
-        gate = [*reading.row.note("chain", []), reading.row.key]
-        turned_away = ledger.rows.filter(
-            outcome=Outcome.SKIPPED, code="redirect", kind__in=PAGE_KINDS
-        )
-        rows = turned_away.exclude(key__in=gate) if is_loop else turned_away
-        again = [row.pk for row in rows.only("notes") if row.note("target") in gate]
-        ledger.reopen(turned_away.filter(pk__in=again))
-    if cookies != site.cookies:
-        site.cookies = cookies
-        site.save(update_fields=["cookies"])
-    return bool(cookies.items() - reading.sent_cookies.items())
+def _may_revisit(tx: CrawlTransaction, notes: Notes) -> bool:
+    read = tx.rows.filter(outcome__in=(Outcome.STORED, Outcome.UNCHANGED))
+    return notes.revisit < REVISITS or (
+        notes.revisit < REVISITS_OF_A_REAL_GATE and read.filter(notes__has_key="revisit").exists()
+    )
 
 
-def _add_target(ledger: Ledger, reading: Reading, key: int, chain: list[int]) -> None:
-    row, target = reading.row, reading.redirect
-    if row.note("revisit") and ledger.rows.filter(key=key, code__in=CODES).exists():
-        reading.fail("redirect_loop", f"Redirects in a loop, through {target}")
-        return
+def _add_target(tx: CrawlTransaction, result: RowResult, key: int, chain: list[int]) -> None:
+    row, target = result.row, result.redirect
+    notes = Notes(chain=chain, start=row.noted.start, waiting_parent=row.noted.waiting_parent)
     if row.kind == Kind.START:
-        _promote(ledger, key, target)
-    elif verdict := ledger.rules.scope.judge(target):
-        reading.reason += f", which is not crawled. {verdict.reason}"
-    discovery.add_links(ledger, [Link(target, row.depth, row.url, row.kind, {"chain": chain})])
+        _make_start_page(tx, key, target, notes)
+    elif verdict := tx.rules.scope.judge(target):
+        result.reason += f", which is not crawled. {verdict.reason}"
+    discovery.add_links(tx, [Link(target, row.depth, row.url, row.kind, notes)])
 
 
-def _promote(ledger: Ledger, key: int, target: str) -> None:
+def _make_start_page(tx: CrawlTransaction, key: int, target: str, notes: Notes) -> None:
     """Where a start URL leads is a start page too, though a link may have reached it first."""
-    ledger.flush()
-    known = ledger.rows.filter(key=key, kind=Kind.PAGE)
+    known = tx.rows.filter(key=key, kind=Kind.PAGE)
     if known.filter(status_code__isnull=False).exists():
-        discovery.add_folder(ledger, scope.folder_of(target))
-    elif ledger.reopen(known.filter(outcome=Outcome.SKIPPED)):
-        discovery.add_site(ledger, origin_of(target))
-    known.update(kind=Kind.START, depth=1, wave=ledger.crawl.wave, rank=discovery.START_RANK)
+        discovery.add_folder(tx, scope.folder_of(target), notes.start)
+    else:
+        known.update(notes=notes.as_json())
+        if tx.reopen(known.filter(outcome=Outcome.SKIPPED)):
+            discovery.add_site(tx, origin_of(target))
+    known.update(kind=Kind.START, depth=1, wave=tx.crawl.wave, rank=discovery.START_RANK)

@@ -1,14 +1,18 @@
-"""Records a batch of readings: outcomes, documents, changes and new URLs, in one transaction."""
+"""Records a batch of results: outcomes, documents, changes and new URLs, in one transaction."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from crawler.documents import store
-from crawler.frontier import discovery, duplicates, redirects, rewrites
+from crawler.frontier import discovery, duplicates, edits, redirects
+from crawler.frontier.claims import RowResult
 from crawler.frontier.discovery import Link
-from crawler.frontier.transaction import Ledger
-from crawler.models import Content, CrawlUrl, Kind, Outcome
-from crawler.pages.replies import Reading
-from crawler.policy import robots, traps
+from crawler.frontier.transaction import CrawlTransaction
+from crawler.models import Content, CrawlUrl, Kind, Notes, Outcome
+from crawler.pages.rules import usual_sitemap
+from crawler.policy import codes, robots, traps
+from crawler.policy.codes import Code
+from crawler.policy.identity import key_of
 from jobs.outbound.urls import MAX_LENGTH, origin_of
 
 MAX_NESTING = 4
@@ -16,196 +20,206 @@ MAX_LOOKALIKES = 500
 LOGGED_ONE_BY_ONE = 5
 
 
-def record(ledger: Ledger, token: str, readings: list[Reading]) -> None:
-    readings = _still_ours(token, readings)
-    ledger.counts["requests"] += len(readings)
-    ledger.counts["downloaded_bytes"] += sum(reading.size for reading in readings)
+def record(tx: CrawlTransaction, token: str, results: list[RowResult]) -> None:
+    results = _still_ours(token, results)
+    tx.counts["requests"] += len(results)
+    tx.counts["downloaded_bytes"] += sum(result.size for result in results)
     pages = []
-    for reading in readings:
-        if reading.give_up:
-            give_up(ledger, reading.row.origin, "host_down", reading.give_up)
-        if reading.code == "sign_in":
-            ledger.failure = reading.reason
-        if reading.retryable and _retry_later(ledger, reading):
+    for result in results:
+        if result.give_up:
+            give_up(tx, result.row.origin, Code.HOST_DOWN, result.give_up)
+        if result.code == Code.SIGN_IN:
+            tx.failure = result.reason
+        if result.retryable and not _is_a_guess(result) and _retry_later(tx, result):
             continue
-        if reading.row.kind == Kind.ROBOTS:
-            _record_robots(ledger, reading)
-        elif not reading.row.is_page:
-            _record_listing(ledger, reading)
-        elif reading.redirect:
-            redirects.follow(ledger, reading)
+        if result.kind == Kind.ROBOTS:
+            _record_robots(tx, result)
+        elif not result.is_page:
+            _record_listing(tx, result)
+        elif result.redirect:
+            redirects.follow(tx, result)
         else:
-            pages.append(reading)
-    _record_pages(ledger, pages)
-    if not ledger.crawl.starts_read:
-        ledger.flush()
-        if ledger.crawl.folders and not ledger.pending.filter(kind=Kind.START).exists():
-            discovery.after_start_pages(ledger)
+            pages.append(result)
+    _record_pages(tx, pages)
+    if not tx.crawl.starts_read:
+        tx.flush()
+        if tx.crawl.folders and not tx.pending.filter(kind=Kind.START).exists():
+            discovery.after_start_pages(tx)
 
 
-def _still_ours(token: str, readings: list[Reading]) -> list[Reading]:
-    claimed = CrawlUrl.objects.filter(token=token, pk__in=[reading.row.pk for reading in readings])
-    now = {pk: rest for pk, *rest in claimed.values_list("pk", "kind", "depth")}
-    readings = [reading for reading in readings if reading.row.pk in now]
-    for reading in readings:  # A start URL's redirect may have reached it meanwhile.
-        reading.row.kind, reading.row.depth = now[reading.row.pk]  # type: ignore[assignment]
-    return readings
+def _still_ours(token: str, results: list[RowResult]) -> list[RowResult]:
+    claimed = CrawlUrl.objects.filter(token=token, pk__in=[result.row.pk for result in results])
+    now = {pk: (kind, depth) for pk, kind, depth in claimed.values_list("pk", "kind", "depth")}
+    results = [result for result in results if result.row.pk in now]
+    for result in results:  # A start URL's redirect may have reached it meanwhile.
+        result.row.kind, result.row.depth = now[result.row.pk]
+        result.kind = result.row.kind
+    return results
 
 
-def give_up(ledger: Ledger, origin: str, code: str, reason: str) -> None:
+def give_up(tx: CrawlTransaction, origin: str, code: str, reason: str) -> None:
     """The site's remaining URLs fail as they are claimed, without a request."""
-    site = ledger.sites.get(origin)
+    site = tx.sites.get(origin)
     if site and not site.failure:
         site.failure_code, site.failure = code, reason
-        site.robots_read_at = site.robots_read_at or ledger.now
+        site.robots_read_at = site.robots_read_at or tx.now
         site.save(update_fields=["failure_code", "failure", "robots_read_at"])
-        ledger.log("error", reason)
+        tx.log("error", reason)
 
 
-def _retry_later(ledger: Ledger, reading: Reading) -> bool:
-    row, config = reading.row, ledger.plan.config
-    tries = row.note("tries")
+def _retry_later(tx: CrawlTransaction, result: RowResult) -> bool:
+    row, config = result.row, tx.plan.config
+    tries = row.noted.tries
     # A 429 says nothing about the page, so it gets more patience.
-    if reading.give_up or tries >= config.retry_attempts * (2 if reading.status == 429 else 1):
+    if result.give_up or tries >= config.retry_attempts * (2 if result.status == 429 else 1):
         return False
     wait = min(config.retry_backoff * 2**tries, max(config.retry_backoff, timedelta(minutes=5)))
-    fields = {"not_before": ledger.now + wait, "notes": (row.notes or {}) | {"tries": tries + 1}}
-    ledger.rows.filter(pk=row.pk).update(token=None, **fields)
-    ledger.log("warn", f"{row.url}: {reading.reason}. It will be tried again")
+    tx.ask_again(row, replace(row.noted, tries=tries + 1), not_before=tx.now + wait)
+    tx.log("warn", f"{row.url}: {result.reason}. It will be tried again")
     return True
 
 
-def _settle(ledger: Ledger, reading: Reading) -> None:
-    ledger.settle(reading.row, reading.outcome, reading.code, reading.reason, reading.status)
-    if reading.outcome == Outcome.FAILED and reading.row.kind != Kind.ROBOTS:
-        ledger.log("warn", f"{reading.row.url}: {reading.reason}")
+def _settle(tx: CrawlTransaction, result: RowResult) -> None:
+    tx.settle(result.row, result.outcome, result.code, result.reason, result.status)
+    if result.outcome == Outcome.FAILED and result.kind != Kind.ROBOTS and not _is_a_guess(result):
+        tx.log("warn", f"{result.url}: {result.reason}")
 
 
-def _record_robots(ledger: Ledger, reading: Reading) -> None:
-    row, site = reading.row, ledger.sites[reading.row.found_on]
-    hops = row.note("hops")
-    if reading.redirect and hops < robots.MAX_REDIRECTS and len(reading.redirect) <= MAX_LENGTH:
-        place = {"url": reading.redirect, "origin": origin_of(reading.redirect)[:300]}
-        ledger.rows.filter(pk=row.pk).update(token=None, notes={"hops": hops + 1}, **place)
+def _is_a_guess(result: RowResult) -> bool:
+    """The usual sitemap is asked for on the chance that it exists, which is no failure if not."""
+    is_usual = result.kind == Kind.SITEMAP and result.url == usual_sitemap(result.row.origin)
+    return is_usual and result.status is not None and result.status not in (429, 502, 503, 504)
+
+
+def _record_robots(tx: CrawlTransaction, result: RowResult) -> None:
+    row, site = result.row, tx.sites[result.row.found_on]
+    hops = row.noted.hops
+    if result.redirect and hops < robots.MAX_REDIRECTS and len(result.redirect) <= MAX_LENGTH:
+        place = {"url": result.redirect, "origin": origin_of(result.redirect)[:300]}
+        tx.ask_again(row, Notes(hops=hops + 1), **place)
         return
-    _settle(ledger, reading)
-    if (bar := reading.bars_the_site())[0]:
+    _settle(tx, result)
+    if failure := result.site_failure():
         if not site.robots_read_at:  # Otherwise the rules that we have still stand.
-            give_up(ledger, site.origin, *bar)
+            give_up(tx, site.origin, *failure)
         return
-    site.robots, site.robots_read_at = reading.robots_text, ledger.now
-    site.crawl_delay = ledger.plan.robots_of(site).crawl_delay
+    site.robots, site.robots_read_at = result.robots_text, tx.now
+    site.crawl_delay = tx.plan.robots_of(site).crawl_delay
     site.save(update_fields=["robots", "robots_read_at", "crawl_delay"])
-    if site.crawl_delay > ledger.rules.limits().delay:
-        ledger.log("info", f"{site.origin} asks for {site.crawl_delay:g} s between requests")
-    if ledger.crawl.starts_read:
-        discovery.add_sitemaps_of(ledger, site)
+    if site.crawl_delay > tx.rules.limits().delay:
+        tx.log("info", f"{site.origin} asks for {site.crawl_delay:g} s between requests")
+    if tx.crawl.starts_read:
+        discovery.add_sitemaps_of(tx, site)
 
 
-def _record_listing(ledger: Ledger, reading: Reading) -> None:
-    row = reading.row
-    _settle(ledger, reading)
-    if (nesting := row.note("nesting")) < MAX_NESTING:
-        further = [reading.redirect] if reading.redirect else reading.sitemaps
-        discovery.add_listings(ledger, further, row.kind, row.url, nesting + 1)
-    discovery.add_links(ledger, links_of(ledger, reading))
-    if reading.outcome == Outcome.STORED:
-        ledger.log("info", f"Read the {row.kind} {row.url}")
+def _record_listing(tx: CrawlTransaction, result: RowResult) -> None:
+    row = result.row
+    _settle(tx, result)
+    if (nesting := row.noted.nesting) < MAX_NESTING:
+        further = [result.redirect] if result.redirect else result.sitemaps
+        discovery.add_listings(tx, further, row.kind, row.url, nesting + 1)
+    discovery.add_links(tx, links_of(tx, result))
+    if result.outcome == Outcome.STORED:
+        tx.log("info", f"Read the {row.kind} {row.url}")
 
 
-def links_of(ledger: Ledger, reading: Reading) -> list[Link]:
-    row = reading.row
-    if row.kind == Kind.RECHECK or (row.is_page and not ledger.plan.config.follow_links):
-        return []
-    depth = row.depth + 1
-    urls = [url for url in reading.links if discovery.is_news(ledger, url, depth)]
-    if row.kind == Kind.SITEMAP:  # It may list a million pages of which we want one folder.
-        urls = [url for url in urls if not ledger.rules.scope.judge(url)]
-    notes = {"parent": reading.text} if reading.text else None
-    return [Link(url, depth, row.url, notes=notes) for url in urls]
+def links_of(tx: CrawlTransaction, result: RowResult) -> list[Link]:
+    """Those of its links that may still need a row."""
+    depth = result.row.depth + 1
+    news = replace(result, links=[url for url in result.links if discovery.is_news(tx, url, depth)])
+    own = result.row.noted
+    is_suspect = own.old_marks or own.waiting_parent is not None or result.kind == Kind.START
+    waiting = (
+        result.draft.title if result.draft and result.code == Code.WAITING and is_suspect else None
+    )
+    notes = Notes(parent=result.text or (), waiting_parent=waiting)
+    return [Link(url, depth, result.url, notes=notes) for url in tx.rules.links_of(news)]
 
 
-def _record_pages(ledger: Ledger, readings: list[Reading]) -> None:
-    if not readings:
+def _record_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:
+    if not results:
         return
-    _add_stored_links(readings)
-    for reading in readings:
-        _check_for_trap(ledger, reading)
-        if reading.row.kind == Kind.START and reading.outcome != Outcome.FAILED:
-            _read_start_page(ledger, reading)
-    # Settled first, as a page that is gone no longer makes a duplicate of another.
-    for reading in readings:
-        if reading.draft is None:
-            _settle(ledger, reading)
-    drafted = [reading for reading in readings if reading.draft]
-    _store(ledger, drafted)
-    for reading in drafted:
-        _settle(ledger, reading)
-    same = [
-        r.stored.pk for r in readings if r.stored and r.outcome == Outcome.UNCHANGED and not r.draft
-    ]
-    if same:
-        store.touch(ledger.plan.author, same)
-        ledger.counts["unchanged"] += len(same)
-    discovery.add_links(ledger, [link for r in readings for link in links_of(ledger, r)])
-    _log_pages(ledger, readings)
+    for result in results:
+        _check_for_trap(tx, result)
+    results = edits.screen(tx, results)
+    _add_stored_links(results)
+    for result in results:
+        if result.kind == Kind.START and result.outcome != Outcome.FAILED:
+            _read_start_page(tx, result)
+    write_pages(tx, results)
+    discovery.add_links(tx, [link for result in results for link in links_of(tx, result)])
+    _log_pages(tx, results)
 
 
-def _add_stored_links(readings: list[Reading]) -> None:
-    unmodified = {r.stored.pk: r for r in readings if r.stored and r.status == 304}
-    for pk, links in Content.objects.filter(pk__in=unmodified).values_list("pk", "links"):
-        unmodified[pk].links = links.split("\n") if links else []
+def write_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:
+    """Settles the rows, and stores or touches their documents."""
+    drafted = [result for result in results if result.to_store]
+    for result in results:  # First, as a page that is gone no longer makes a duplicate of another.
+        if not result.to_store:
+            _settle(tx, result)
+    unchanged = [result for result in results if result.outcome == Outcome.UNCHANGED]
+    tx.counts["unchanged"] += len(unchanged)
+    earlier = tx.plan.earlier_steps
+    if own := [r.stored.pk for r in unchanged if r.stored and r.stored.step not in earlier]:
+        store.touch(tx.plan.author, own)
+    duplicates.drop_duplicates(tx, [result for result in drafted if not result.stored])
+    written = store.write(tx.plan.author, [draft for r in drafted if (draft := r.to_store)])
+    tx.counts.update(written.values())
+    for result in drafted:
+        if result.to_store and written[result.to_store.key] == store.UNCHANGED:
+            result.outcome = Outcome.UNCHANGED
+        _settle(tx, result)
 
 
-def _check_for_trap(ledger: Ledger, reading: Reading) -> None:
-    row, parent = reading.row, reading.row.note("parent", None)
-    if not (reading.text and parent):
+def _add_stored_links(results: list[RowResult]) -> None:
+    """The crawl goes on from a document's own links if its page was not sent, or may be a stub."""
+    unread = {
+        result.stored.pk: result
+        for result in results
+        if result.stored
+        and (result.status == 304 or result.code in codes.STUBS or result.row.noted.is_stub)
+    }
+    for pk, links in Content.objects.filter(pk__in=unread).values_list("pk", "links"):
+        unread[pk].links = [*unread[pk].links, *filter(None, links.split("\n"))]
+
+
+def _check_for_trap(tx: CrawlTransaction, result: RowResult) -> None:
+    row = result.row
+    if not (result.text and (parent := row.noted.parent)):
         return
-    if pattern := traps.pattern(row.url, reading.text, row.found_on, traps.Text(*parent)):
-        counts = ledger.crawl.lookalikes
+    pattern = traps.pattern(row.url, result.text, row.found_on, traps.Text(*parent))
+    if pattern and not (pattern.may_be_a_list and _lists_new_pages(tx, result)):
+        counts = tx.crawl.lookalikes
         counts[pattern.key] = counts.get(pattern.key, 0) + 1
-        if counts[pattern.key] > pattern.allowed:
-            reading.skip("trap", pattern.reason).links = []
+        if counts[pattern.key] > pattern.allowed and not result.stored:
+            result.skip(Code.TRAP, pattern.reason).links = []
         if len(counts) > MAX_LOOKALIKES:
             del counts[min(counts, key=counts.get)]
 
 
-def _read_start_page(ledger: Ledger, reading: Reading) -> None:
-    row, config = reading.row, ledger.plan.config
-    discovery.add_folder(ledger, reading.folder)
-    discovery.add_listings(ledger, reading.sitemaps, Kind.SITEMAP, row.url)
-    if config.feeds is not False and config.depth_limit != 1:
-        discovery.add_listings(ledger, reading.feeds[:10], Kind.FEED, row.url)
+def _lists_new_pages(tx: CrawlTransaction, result: RowResult) -> bool:
+    """A list's pages all read alike if `content_selector` leaves the list itself out."""
+    listed = (url for url in result.links[:900] if traps.leads_elsewhere(result.url, url))
+    keys = {key_of(url) for url in listed if not tx.rules.scope.judge(url)}
+    return tx.rows.filter(key__in=keys).count() < len(keys)
 
 
-def _store(ledger: Ledger, readings: list[Reading]) -> None:
-    author = ledger.plan.author
-    keys = [reading.draft.key for reading in readings if reading.draft]
-    existing = store.find(author.definition_id, keys) if ledger.crawl.known else {}
-    new = []
-    for reading, key in zip(readings, keys, strict=True):
-        if (old := existing.get(key)) and not old.removed_at:
-            rewrites.screen(ledger, reading, old)
-        else:
-            new.append(reading)
-    duplicates.drop_duplicates(ledger, new)
-    written = store.write(author, [reading.draft for reading in readings if reading.draft])
-    ledger.counts.update(written.values())
-    for reading in readings:
-        if reading.draft and written[reading.draft.key] == store.UNCHANGED:
-            reading.outcome = Outcome.UNCHANGED
+def _read_start_page(tx: CrawlTransaction, result: RowResult) -> None:
+    discovery.add_folder(tx, result.folder, result.row.noted.start)
+    for kind, urls in tx.rules.listings_of(result):
+        discovery.add_listings(tx, urls, kind, result.url)
 
 
-def _log_pages(ledger: Ledger, readings: list[Reading]) -> None:
-    ledger.progress["current_url"] = readings[-1].row.url
-    for reading in readings:
-        if reading.bad_links:
-            links = ", ".join(link[:200] for link in reading.bad_links[:5])
-            ledger.log("warn", f"{reading.row.url} has links that are not valid URLs: {links}")
-    read = [reading for reading in readings if reading.outcome != Outcome.FAILED]
+def _log_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:
+    for result in results:
+        tx.progress["current_url"] = result.url
+        if result.bad_links:
+            links = ", ".join(link[:200] for link in result.bad_links[:5])
+            tx.log("warn", f"{result.url} has links that are not valid URLs: {links}")
+    read = [result for result in results if result.outcome != Outcome.FAILED]
     if len(read) > LOGGED_ONE_BY_ONE:
-        ledger.log("info", f"Read {len(read)} pages, up to {read[-1].row.url}")
+        tx.log("info", f"Read {len(read)} pages, up to {read[-1].url}")
         return
-    for reading in read:
-        line = f"{reading.outcome.title()} {reading.row.url}"
-        ledger.log("info", f"{line}: {reading.reason}" if reading.reason else line)
+    for result in read:
+        line = f"{result.outcome.title()} {result.url}"
+        tx.log("info", f"{line}: {result.reason}" if result.reason else line)

@@ -1,17 +1,22 @@
 """One transaction's changes to a crawl. Every outcome passes through here, so counters add up."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Count, F, Min, QuerySet
 from django.db.models.functions import Greatest
 
 from crawler.frontier.plan import Plan
-from crawler.models import Crawl, CrawlUrl, Outcome, Site
+from crawler.models import Collection, Crawl, CrawlUrl, Notes, Outcome, Site
 from crawler.models.frontier import PAGE_KINDS
 from jobs import db, logs, steps
+from jobs.errors import NotFound
 from jobs.models import Job, JobLog
+from jobs.queue.delivery import Delivery
 from jobs.utils.text import storable
 
 ROBOTS_WAVE = -1
@@ -26,8 +31,23 @@ _NUMBERS = ["total_urls", *dict.fromkeys(COUNTERS.values())]
 _NUMBERS += ["added", "changed", "unchanged", "removed", "held", "requests", "downloaded_bytes"]
 
 
-class Ledger:
-    """Make it once the job is locked, and `close` it before the transaction ends."""
+@contextmanager
+def crawl_transaction(plan: Plan, delivery: Delivery | None = None) -> Iterator["CrawlTransaction"]:
+    """Locks the crawl's job. Raises `NotFound`, or `Lapsed` if the delivery is no longer ours."""
+    with transaction.atomic():
+        job = steps.lock(plan.step)
+        if delivery:
+            delivery.hold()
+        crawl = Crawl.objects.select_related("step").filter(pk=plan.step.pk).first()
+        if crawl is None:
+            raise NotFound(f"Job {job.pk} has no crawl")
+        tx = CrawlTransaction(plan, job, crawl)
+        yield tx
+        tx.close()
+
+
+class CrawlTransaction:
+    """Get one from `crawl_transaction`."""
 
     def __init__(self, plan: Plan, job: Job, crawl: Crawl) -> None:
         self.plan, self.job, self.crawl, self.step = plan, job, crawl, crawl.step
@@ -36,7 +56,7 @@ class Ledger:
         self.counts = Counter({name: self.step.progress.get(name, 0) for name in _NUMBERS})
         self.progress: dict[str, Any] = {}
         self.failure = ""  # Set it to fail the step.
-        self.rules.scope.folders = tuple(crawl.folders)
+        self.update_scope()
         self._before = self._state()
         self._logs: list[JobLog] = []
         self._settled: dict[tuple[str, str, str, int | None], list[int]] = defaultdict(list)
@@ -59,6 +79,21 @@ class Ledger:
     def sites(self) -> dict[str, Site]:
         return {site.origin: site for site in self.crawl.sites.defer("robots")}
 
+    @cached_property
+    def collection(self) -> Collection:
+        return Collection.objects.get(definition_id=self.step.definition_id, step=self.step.name)
+
+    def update_scope(self) -> None:
+        self.rules.scope.folders = tuple(sorted(self.crawl.folders, key=self.crawl.folders.get))
+
+    def write_notes(self, row: CrawlUrl, notes: Notes, **fields: Any) -> None:
+        row.notes = notes.as_json()
+        CrawlUrl.objects.filter(pk=row.pk).update(notes=row.notes, **fields)
+
+    def ask_again(self, row: CrawlUrl, notes: Notes, **fields: Any) -> None:
+        """Gives up the claim on a row, and leaves it pending."""
+        self.write_notes(row, notes, token=None, **fields)
+
     def log(self, level: str, message: str) -> None:
         self._logs.append(logs.entry(self.step, level, message))
 
@@ -80,7 +115,7 @@ class Ledger:
     def settle(
         self, row: CrawlUrl, outcome: str, code: str, reason: str, status: int | None = None
     ) -> None:
-        """Ends a pending row. It is written by the next `flush`."""
+        """Gives a row its outcome, which is written by the next `flush`."""
         self._settled[outcome, code, storable(reason, 1000), status].append(row.pk)
         if row.is_page:
             self._count(row.outcome, outcome, 1)
@@ -130,7 +165,7 @@ class Ledger:
         return ""
 
     def close(self) -> None:
-        """Writes it all down, and wakes the step once nothing is left to fetch."""
+        """Writes outcomes, counters and the log, and wakes the step if the frontier is empty."""
         self.flush()
         drained = self.crawl.fetching and not self._find_wave()
         if drained:

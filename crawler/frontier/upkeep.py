@@ -4,51 +4,58 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import Count
 
-from crawler.fetch import ready, task
-from crawler.frontier import closing, discovery, rewrites
+from crawler.frontier import closing, discovery
+from crawler.frontier.closing import report, waiting
 from crawler.frontier.plan import Plan
-from crawler.frontier.transaction import ROBOTS_WAVE, Ledger
+from crawler.frontier.transaction import ROBOTS_WAVE, CrawlTransaction, crawl_transaction
 from crawler.models import Crawl, Outcome, Site
-from jobs import db, steps
+from jobs import db
 from jobs.db import batches
 from jobs.errors import NotFound
 from jobs.models import FINISHED, Job, Status
-from jobs.queue import messages
 
 JOBS_KEPT = 3
 ROBOTS_LIFETIME = timedelta(hours=23)
 
 
-@contextmanager
-def _ledger(step: Job) -> Iterator[Ledger]:
-    with transaction.atomic():
-        job = steps.lock(step)
-        crawl = Crawl.objects.select_related("step").get(step=step)
-        ledger = Ledger(Plan(crawl.step, job), job, crawl)
-        yield ledger
-        ledger.close()
-
-
-def keep_fetching() -> None:
-    """Replaces fetch tasks that went missing, and adds some for a cluster that has joined."""
-    if ready.fetching().exists():
-        messages.enqueue_shared(task.PATH)
+def _plan_of(step: Job) -> Plan:
+    assert step.parent is not None
+    return Plan(step, step.parent)
 
 
 def settle_ended() -> bool:
-    """Deals with the rewrites that a crawl was still holding when it was cut short."""
+    """Deals with the pages that were still waiting when their crawl was cut short."""
     ended = Crawl.objects.filter(settled=False, step__status__in=FINISHED)
-    for crawl in ended.select_related("step")[:5]:
-        with suppress(NotFound, Crawl.DoesNotExist), _ledger(crawl.step) as ledger:
-            if ledger.step.is_finished:
-                rewrites.drop_doubtful(ledger)
-                rewrites.refuse_notices(ledger)
-                if not rewrites.write_held(ledger):
-                    closing.finish(ledger)
+    for crawl in ended.select_related("step__parent")[:5]:
+        with suppress(NotFound):
+            _settle(_plan_of(crawl.step))
     return ended.exists()
+
+
+def _settle(plan: Plan) -> None:
+    """Only a crawl that timed out writes them, or a site too large for its timeout would never
+    be updated. Even that one may not overwrite what a later run has stored."""
+
+    @contextmanager
+    def begin() -> Iterator[CrawlTransaction]:
+        with batches.turn(), crawl_transaction(plan) as tx:
+            if not tx.step.is_finished:
+                raise NotFound("The job was taken up again")
+            later = Crawl.objects.filter(
+                step__definition_id=tx.step.definition_id, pk__gt=tx.crawl.pk
+            )
+            if tx.job.seconds_left is None or tx.job.seconds_left > 0 or later.exists():
+                waiting.drop(tx, waiting.CUT_SHORT)
+            yield tx
+
+    with begin() as tx:
+        any_waiting = waiting.rows(tx).exists()
+    if any_waiting:
+        closing.write_waiting(begin)
+    with begin() as tx:
+        report.finish(tx)
 
 
 def refresh_robots() -> None:
@@ -59,11 +66,11 @@ def refresh_robots() -> None:
         robots_read_at__lt=db.now() - ROBOTS_LIFETIME,
         failure="",
     )
-    for site in stale.select_related("crawl__step")[:20]:
-        with suppress(NotFound, Crawl.DoesNotExist), _ledger(site.crawl.step) as ledger:
-            row = ledger.rows.filter(key=discovery.robots_key(site.origin))
+    for site in stale.select_related("crawl__step__parent")[:20]:
+        with suppress(NotFound), crawl_transaction(_plan_of(site.crawl.step)) as tx:
+            row = tx.rows.filter(key=discovery.robots_key(site.origin))
             place = {"url": f"{site.origin}/robots.txt", "origin": site.origin, "notes": None}
-            ledger.reopen(row.exclude(outcome=Outcome.PENDING), wave=ROBOTS_WAVE, **place)
+            tx.reopen(row.exclude(outcome=Outcome.PENDING), wave=ROBOTS_WAVE, **place)
 
 
 def prune() -> bool:

@@ -1,5 +1,5 @@
 from crawler.models.documents import Change, Collection, Content, Document, DocumentVersion, Doubt
-from crawler.models.frontier import Crawl, CrawlUrl, Kind, Outcome, Site
+from crawler.models.frontier import Crawl, CrawlUrl, Kind, Notes, Outcome, Site
 
 __all__ = [
     "Change",
@@ -11,6 +11,7 @@ __all__ = [
     "DocumentVersion",
     "Doubt",
     "Kind",
+    "Notes",
     "Outcome",
     "Site",
 ]

@@ -7,8 +7,11 @@ from urllib3 import HTTPHeaderDict
 from crawler import extract
 from crawler.config import CrawlConfig
 from crawler.hashing import short_hash
-from crawler.models import CrawlUrl, Document, Kind
+from crawler.models import Kind
+from crawler.pages import cookies
+from crawler.pages.results import FetchResult
 from crawler.policy import listings, robots
+from crawler.policy.codes import Code
 from crawler.policy.scope import Scope, Verdict
 from jobs.outbound.client import is_trusted
 from jobs.outbound.throttle import Limits
@@ -16,6 +19,7 @@ from jobs.outbound.transport import Request
 from jobs.outbound.urls import origin_of
 
 ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,text/*;q=0.8,*/*;q=0.5"
+MOST_FEEDS = 10
 
 
 class Rules:
@@ -33,10 +37,18 @@ class Rules:
             source_type=config.source_type,
             signed_in=config.credentials is not None,
         )
-        # How pages are extracted. A document made another way is fetched whole again.
+        # How pages are asked for and extracted. A document made another way is fetched whole again.
         self.recipe = short_hash(
-            repr((extract.VERSION, config.content_selector, config.exclude_selectors))
+            repr(
+                (
+                    extract.VERSION,
+                    config.content_selector,
+                    config.exclude_selectors,
+                    sorted(config.headers.items()),
+                )
+            )
         )
+        self._headers = {"Accept": ACCEPT} | config.headers
         self._trusted_origins = set(trusted_origins)
         self._origins: dict[str, tuple[bool, dict[str, str]]] = {}
 
@@ -45,32 +57,60 @@ class Rules:
         return Limits(delay, self.config.concurrency)
 
     def judge(self, url: str, depth: int) -> Verdict | None:
+        """Why a link is not followed, or None if it is."""
+        if "@" in origin_of(url):
+            return Verdict(Code.BAD_LINK, "The link holds a user name")
         verdict = self.scope.judge(url)
         if verdict is None and self.depth_limit and depth > self.depth_limit:
-            return Verdict("depth", f"Deeper than max_depth = {self.depth_limit}")
+            return Verdict(Code.DEPTH, f"Deeper than max_depth = {self.depth_limit}")
         return verdict
+
+    def links_of(self, result: FetchResult) -> list[str]:
+        """The links that go into the crawl's record, each to be judged."""
+        if result.kind == Kind.RECHECK or (result.is_page and not self.config.follow_links):
+            return []
+        if result.kind == Kind.SITEMAP:  # It may list a million pages of which we want one folder.
+            return [url for url in result.links if not self.scope.judge(url)]
+        return result.links
+
+    def named_listings(self) -> list[tuple[str, list[str]]]:
+        """By kind, the sitemaps and feeds that the definition names."""
+        named = ((Kind.SITEMAP, self.config.sitemaps), (Kind.FEED, self.config.feeds))
+        return [(kind, urls) for kind, urls in named if isinstance(urls, list)]
+
+    def listings_of(self, start_page: FetchResult) -> list[tuple[str, list[str]]]:
+        """By kind, the sitemaps and feeds that a start page leads to."""
+        wants_feeds = self.config.feeds is not False and self.depth_limit != 1
+        feeds = start_page.feeds[:MOST_FEEDS] if wants_feeds else []
+        return [(Kind.SITEMAP, start_page.sitemaps), (Kind.FEED, feeds)]
+
+    def sitemaps_of(self, origin: str, rules: robots.Robots) -> list[str]:
+        """Those that a site's robots.txt names, or else the usual one, which may not exist."""
+        setting = self.config.sitemaps
+        if not (self.depth_limit is None if setting is None else setting):
+            return []
+        usual = [] if isinstance(setting, list) else [usual_sitemap(origin)]
+        return listings.absolute(rules.sitemaps, origin) or usual
 
     def is_signed_in_to(self, url: str) -> bool:
         return bool(self._about(url)[1])
 
-    def request(self, row: CrawlUrl, cookies: dict[str, str], stored: Document | None) -> Request:
-        trusted, credentials = self._about(row.url)
-        headers = {"Accept": ACCEPT, **credentials}
-        if cookies:
-            given = [pair.strip().partition("=") for pair in headers.get("Cookie", "").split(";")]
-            jar = {name: value for name, _, value in given if name} | cookies
-            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in jar.items())
-        if stored and stored.etag:
+    def request(self, result: FetchResult) -> Request:
+        trusted, credentials = self._about(result.url)
+        headers = {**self._headers, **credentials}
+        if result.cookies:
+            headers["Cookie"] = cookies.merge(headers.get("Cookie", ""), result.cookies)
+        if (stored := result.conditional_on) and stored.etag:
             headers["If-None-Match"] = stored.etag
         if stored and stored.last_modified:
             headers["If-Modified-Since"] = stored.last_modified
         timeout = self.config.request_timeout.total_seconds()
-        request = Request(row.url, headers=headers, trusted=trusted, timeout=timeout)
-        if row.is_page:
+        request = Request(result.url, headers=headers, trusted=trusted, timeout=timeout)
+        if result.is_page:
             request.max_size = self.config.max_page_size
-            request.wants_body = _can_start if row.kind == Kind.START else _is_a_document
+            request.wants_body = _can_start if result.kind == Kind.START else _is_a_document
         else:
-            request.truncate = row.kind == Kind.ROBOTS
+            request.truncate = result.kind == Kind.ROBOTS
             request.max_size = robots.MAX_SIZE if request.truncate else listings.MAX_SIZE
             request.wants_body = lambda status, headers: 200 <= status < 300
         return request
@@ -83,6 +123,10 @@ class Rules:
             headers = credentials.headers_for(url) if credentials else {}
             self._origins[origin] = is_trusted(url, self._trusted_origins), headers
         return self._origins[origin]
+
+
+def usual_sitemap(origin: str) -> str:
+    return f"{origin}/sitemap.xml"
 
 
 def _is_a_document(status: int, headers: HTTPHeaderDict) -> bool:

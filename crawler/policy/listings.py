@@ -12,6 +12,9 @@ from lxml import etree
 MAX_SIZE = 50 * 1024 * 1024
 MAX_ENTRIES = 50_000
 _URL_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:https?://\S++\s*+)++")
+_ROOT = re.compile(rb"(?s)(?:\xef\xbb\xbf|\s++|<!--.*?-->|<[?!][^>]*+>)*+<(?:[\w.-]+:)?([\w.-]+)")
+_SITEMAP_ROOTS = (b"urlset", b"sitemapindex")
+_ROOTS = (*_SITEMAP_ROOTS, b"rss", b"feed", b"rdf")
 _BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
 
 
@@ -24,9 +27,9 @@ def may_be_one(content_type: str, body: bytes = b"") -> bool:
     """Without a `body`, whether that is worth reading to find out."""
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "text/plain":
-        return bool(_URL_LINES.fullmatch(body))
+        return bool(_URL_LINES.fullmatch(body)) or _root_of(body) in _ROOTS
     if media_type == "application/octet-stream":
-        return body[:2] in (b"", b"\x1f\x8b", b"<?")
+        return body[:2] in (b"", b"\x1f\x8b") or _root_of(body) in _ROOTS
     return media_type.endswith(("xml", "gzip")) and "xhtml" not in media_type
 
 
@@ -36,15 +39,22 @@ def read(body: bytes, url: str) -> Listing:
     if not body.startswith(b"<"):
         lines = body.decode(errors="replace").split()
         return Listing(absolute([line for line in lines if "://" in line], url), [])
-    start = body[:2000]
-    if b"urlset" in start or b"sitemapindex" in start:
+    if (root := _root_of(body)) in _SITEMAP_ROOTS:
         return _read_sitemap(body, url)
+    if root not in _ROOTS:  # Such as the page that a site serves for every unknown URL.
+        return Listing([], [])
     import feedparser
 
     body = re.sub(rb"\n\s+", b"\n", body)  # feedparser takes quadratic time over blank lines.
     # A stream, as feedparser would take bytes for a file's name.
     feed = feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
     return Listing(absolute([entry.get("link", "") for entry in feed.entries], url), [])
+
+
+def _root_of(body: bytes) -> bytes:
+    """The name of an XML document's first element, after any declarations and comments."""
+    found = _ROOT.match(body)
+    return found[1].lower() if found else b""
 
 
 def _read_sitemap(body: bytes, url: str) -> Listing:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import regex
 
 from crawler.policy import link_rules, traps
+from crawler.policy.codes import Code
 from crawler.policy.identity import identity
 from jobs.errors import Refused
 from jobs.outbound.urls import host_of
@@ -17,14 +18,16 @@ MOST_TIMEOUTS = 20  # Links are judged within a transaction, which must stay sho
 class Verdict(NamedTuple):
     """Why a URL is left out: a code to group by, and a sentence."""
 
-    code: str
+    code: Code
     reason: str
 
 
-OFFSITE = Verdict("offsite", "On another site; allowed_hosts would add it")
-OUTSIDE_FOLDER = Verdict("folder", 'Outside the start URL\'s folder; scope = "host" would add it')
-DISALLOWED = Verdict("robots", "Disallowed by robots.txt")
-NOT_INCLUDED = Verdict("not_included", "Matches none of the include_patterns")
+OFFSITE = Verdict(Code.OFFSITE, "On another site; allowed_hosts would add it")
+OUTSIDE_FOLDER = Verdict(
+    Code.FOLDER, 'Outside the start URL\'s folder; scope = "host" would add it'
+)
+DISALLOWED = Verdict(Code.ROBOTS, "Disallowed by robots.txt")
+NOT_INCLUDED = Verdict(Code.NOT_INCLUDED, "Matches none of the include_patterns")
 
 
 def site_of(url: str) -> str:
@@ -61,7 +64,7 @@ class Scope:
         self.start_sites = {site_of(url) for url in start_urls}
         self.allowed_hosts = {host.removeprefix("www.") for host in allowed_hosts}
         self.whole_hosts = whole_hosts
-        self.folders: tuple[str, ...] = ()
+        self.folders: tuple[str, ...] = ()  # In the order of their start URLs.
         self.include = [regex.compile(pattern) for pattern in include]
         self.exclude = [regex.compile(pattern) for pattern in exclude]
         self.follow_only = [regex.compile(pattern) for pattern in follow_only]
@@ -84,24 +87,30 @@ class Scope:
             return OFFSITE
         try:
             if pattern := _first_match(self.exclude, url):
-                return Verdict("excluded", f"Matches the exclude pattern {pattern}")
+                return Verdict(Code.EXCLUDED, f"Matches the exclude pattern {pattern}")
             if self.include and not _first_match([*self.include, *self.follow_only], url):
                 return NOT_INCLUDED
         except TimeoutError as slow:
             self._timeouts += 1
             if self._timeouts >= MOST_TIMEOUTS:
                 raise Refused(f"The pattern {slow} keeps taking too long; simplify it") from None
-            return Verdict("pattern", "A pattern took too long to match this URL")
+            return Verdict(Code.PATTERN, "A pattern took too long to match this URL")
         if reason := link_rules.refusal(url, self.source_type, signed_in=self.signed_in):
-            return Verdict("link_rule", reason)
+            return Verdict(Code.LINK_RULE, reason)
         if reason := traps.in_url(url):
-            return Verdict("trap", reason)
+            return Verdict(Code.TRAP, reason)
         return None if self._is_in_a_folder(url) else OUTSIDE_FOLDER
 
     def _is_in_a_folder(self, url: str) -> bool:
         if self.whole_hosts or site_of(url) not in self.start_sites:
             return True
         return f"{place_of(url)}/".startswith(self.folders)
+
+    def rank_of(self, url: str) -> int:
+        """The place, among the start URLs, of the first whose folder holds this URL."""
+        place = f"{place_of(url)}/"
+        ranks = (rank for rank, folder in enumerate(self.folders) if place.startswith(folder))
+        return next(ranks, len(self.folders))
 
     def is_follow_only(self, url: str) -> bool:
         try:

@@ -15,6 +15,7 @@ from jobs.outbound.urls import MAX_LENGTH
 
 LONGEST_LOOKALIKE = 4000
 _WORD = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"\d+")
 _DATE_NAMES = (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
 _DATE_WORDS = {name.lower() for names in _DATE_NAMES for name in names}
 _DATED = re.compile(r"(?i)\d{4}[-/_]\d\d?(?!\d)|[?&](?:year|month|week|day|date)=|calendar")
@@ -31,6 +32,8 @@ class Pattern(NamedTuple):
     key: str
     allowed: int  # Pages that may follow it in one crawl.
     reason: str
+    # Numbered pages of a list follow it too, and are told apart by `leads_elsewhere`.
+    may_be_a_list: bool = False
 
 
 def in_url(url: str) -> str:
@@ -63,14 +66,22 @@ def pattern(url: str, text: Text, parent_url: str, parent: Text) -> Pattern | No
     if same_text and (deeper or longer_query):
         return Pattern(f"same:{text.exact}", 3, "A trap: ever longer URLs give the same page")
     if same_text:
-        return Pattern(f"copy:{text.exact}", 100, "A trap: ever more URLs give the same page")
+        return Pattern(f"copy:{text.exact}", 100, "A trap: ever more URLs give the same page", True)
     if longer_query or (deeper and _most_repeats(segments) > 1):
         return Pattern(f"grow:{text.shape}", 20, "A trap: the URL grows and the page says no more")
     if _DATED.search(url[url.index("/", 8) :]):
         return Pattern(f"date:{text.shape}", 50, "A trap: an endless calendar of empty pages")
     if segments == parent_segments:
-        return Pattern(f"query:{text.shape}", 300, "A trap: only the query and some numbers change")
+        return Pattern(
+            f"query:{text.shape}", 300, "A trap: only the query and some numbers change", True
+        )
     return None
+
+
+def leads_elsewhere(url: str, link: str) -> bool:
+    """Whether a link of a numbered page is neither another such page nor a view of the same."""
+    own, other = (_NUMBER.findall(text[text.index("/", 8) :]) for text in (url, link))
+    return _NUMBER.sub("", url) != _NUMBER.sub("", link) and not (own and own[-1] in other)
 
 
 def _parts(url: str) -> tuple[list[str], list[str]]:

@@ -136,8 +136,9 @@ def upload_definition(request: HttpRequest, name: str = "") -> Any:
 def preview_crawl(request: HttpRequest) -> dict[str, Any]:
     """Fetches a few pages, and says what would be kept and skipped, and why. Stores nothing."""
     parsed = parse(toml_of(request), "preview")
-    urls = preview(parsed, trusted=False)
-    return {"urls": urls, "count": len(urls), "warnings": parsed.warnings}
+    urls, summary, error = preview(parsed, trusted=False)
+    found = {"urls": urls, "count": len(urls), "summary": summary, "error": error}
+    return found | {"warnings": parsed.warnings}
 
 
 @router.post("/job-definitions/quick-crawl", response={202: replies.Started})

@@ -89,6 +89,8 @@ class Urls(Page):
 class Preview(Reply):
     urls: list[Url]
     warnings: list[str]
+    summary: str
+    error: str  # Why the crawl would fail, if it would.
 
 
 class LogLine(Reply):

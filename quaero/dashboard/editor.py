@@ -115,7 +115,7 @@ def preview(request: HttpRequest) -> HttpResponse:
 
 
 def show_preview(request: HttpRequest, parsed: Parsed, trusted: bool) -> HttpResponse:
-    return render(request, "dashboard/_preview.html", {"rows": preview_crawl(parsed, trusted)})
+    return render(request, "dashboard/_preview.html", {"preview": preview_crawl(parsed, trusted)})
 
 
 def show_preview_error(request: HttpRequest, error: str) -> HttpResponse:

@@ -1,6 +1,8 @@
 """A loopback web server that answers as each test tells it to."""
 
+import hashlib
 import json
+import random
 import socket
 import ssl
 import struct
@@ -143,3 +145,27 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+def prose(seed, words=70):
+    """A paragraph of made-up words, which is the same for the same seed."""
+    chance = random.Random(str(seed))
+    return " ".join(
+        "".join(chance.choice("bdfgklmnprstv") + chance.choice("aeiou") for _ in range(3))
+        for _ in range(words)
+    )
+
+
+def with_etags(pages):
+    """Routes that answer from `pages`, and with 304 where they can."""
+
+    def answer(seen):
+        reply = pages.get(seen.path, pages.get("*", Reply("", 404)))
+        reply = reply(seen) if callable(reply) else reply
+        if not isinstance(reply, str):
+            return reply
+        headers = {"ETag": f'W/"{hashlib.sha256(reply.encode()).hexdigest()}"'}
+        same = seen.headers["If-None-Match"] == headers["ETag"]
+        return Reply("", 304, headers) if same else Reply(reply, 200, headers)
+
+    return {"*": answer}

@@ -64,11 +64,13 @@ class Command(BaseCommand):
     def preview(self, parsed: Parsed, trusted: bool) -> None:
         from crawler.pages.preview import preview
 
-        rows = preview(parsed, trusted=trusted)
+        rows, summary, error = preview(parsed, trusted=trusted)
         for row in rows:
             detail = f"{row['title']} ({row['words']} words)" if row["words"] else row["reason"]
             self.show(row, f"{row['outcome']:8} {row['url']}  {detail}")
-        if all(row["outcome"] == "failed" for row in rows):
+        self.say(summary)
+        if error:
+            self.say(f"The crawl would fail. {error}")
             sys.exit(1)
 
 

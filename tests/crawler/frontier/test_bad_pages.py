@@ -8,9 +8,10 @@ import pytest
 from django.db import DataError
 
 from crawler.documents import store
+from crawler.policy import traps
 from jobs import lifecycle
 from tests.support.crawls import check_counters, codes, document, rows, stored
-from tests.support.sites import Reply, page, redirect
+from tests.support.sites import Reply, page, prose, redirect
 
 
 def calendar(seen):
@@ -175,3 +176,14 @@ def test_too_many_failures_trip_the_error_tolerance(engine, site):
 
     assert (job.status, stored()) == ("failed", {"/"})
     assert len(server.paths) < 100
+
+
+def test_a_long_list_that_a_selector_leaves_out_is_no_trap(engine, site, monkeypatch):
+    pattern = traps.pattern
+    monkeypatch.setattr(traps, "pattern", lambda *a: (p := pattern(*a)) and p._replace(allowed=3))
+    routes = {f"/post/{n + 50}": page("Post", text=prose(n)) for n in range(8)}
+    for n in range(8):
+        routes[f"/?page={n}"] = page("News", f"/post/{n + 50}", f"/?page={min(n + 1, 7)}")
+    engine.crawl(site(routes).url + "/?page=0", content_selector="main")
+
+    assert len([path for path in stored() if "post" in path]) == 8

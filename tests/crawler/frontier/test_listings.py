@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from jobs import logs
 from tests.support.crawls import stored
 from tests.support.sites import Reply, page, redirect
 
@@ -120,3 +121,22 @@ def test_a_sitemap_on_another_site_is_named_and_read_if_allowed(engine, site, se
 
     engine.crawl(server.url, allowed_hosts=[other.url])
     assert stored() == {"/", "/p"}
+
+
+def test_the_usual_sitemap_is_read_though_robots_txt_names_none(engine, server):
+    server.routes |= {"/robots.txt": "", "/sitemap.xml": Reply("", 404)}
+    job = engine.crawl(server.url)
+    assert (job.progress["failed_urls"], logs.counts(job)["warn"]) == (0, 0)
+
+    server.routes["/sitemap.xml"] = sitemap(server, "/q")
+    engine.crawl(server.url)
+    assert stored() == {"/", "/q"}
+
+
+@pytest.mark.parametrize("content_type", ["text/plain", "application/xml"])
+def test_a_start_sitemap_may_have_a_long_preamble(engine, server, content_type):
+    body = sitemap(server, "/p").replace("?>", f"?><!-- {'licence ' * 400} -->")
+    server.routes["/start"] = Reply(body, content_type=content_type)
+    engine.crawl(f"{server.url}/start", sitemaps=False)
+
+    assert stored() == {"/p"}

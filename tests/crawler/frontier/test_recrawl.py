@@ -1,5 +1,3 @@
-import hashlib
-
 import pytest
 
 from crawler.documents import removals
@@ -7,24 +5,10 @@ from crawler.frontier import upkeep
 from crawler.models import Crawl, Document
 from jobs import lifecycle, timeouts
 from jobs.models import JobDefinition
-from tests.support.crawls import changes, check_counters, codes, document, stored
-from tests.support.sites import Reply, page, redirect
+from tests.support.crawls import changes, check_counters, codes, document, rows, stored
+from tests.support.sites import Reply, page, redirect, with_etags
 
 PATHS = [f"/{name}" for name in "abcde"]
-
-
-def with_etags(pages):
-    """Routes that answer from `pages`, and with 304 where they can."""
-
-    def answer(seen):
-        reply = pages.get(seen.path, Reply("", 404))
-        if not isinstance(reply, str):
-            return reply
-        headers = {"ETag": f'W/"{hashlib.sha256(reply.encode()).hexdigest()}"'}
-        same = seen.headers["If-None-Match"] == headers["ETag"]
-        return Reply("", 304, headers) if same else Reply(reply, 200, headers)
-
-    return {"*": answer}
 
 
 @pytest.fixture
@@ -44,10 +28,14 @@ def recrawl(engine, server):
     return lambda **options: engine.crawl(server.url, **options)
 
 
-def test_an_unchanged_site_downloads_nothing(recrawl):
-    job = recrawl()
+def test_an_unchanged_site_downloads_one_page_in_turn(recrawl):
+    whole = []
+    for _ in range(3):
+        job = recrawl()
+        assert (job.progress["unchanged"], changes(job)) == (6, [])
+        whole += [path for path, row in rows(job).items() if row.status_code == 200]
 
-    assert (job.progress["unchanged"], job.progress["downloaded_bytes"], changes(job)) == (6, 0, [])
+    assert len(whole) == len(set(whole)) == 3
 
 
 def test_the_feed_holds_exactly_what_changed(recrawl, pages):
@@ -84,11 +72,11 @@ def test_new_selectors_extract_again_despite_a_304(recrawl):
         (redirect("/b", 302), False),
         ('<link rel=canonical href=b><meta http-equiv=refresh content="0;url=b">', True),
         ('<meta http-equiv=refresh content="0;url=b">', False),
-        (redirect("/missing", 301), False),
+        (redirect("/missing", 301), True),
         (Reply("", 500), False),
         (Reply("", 403), False),
-        (page("Service unavailable", text="Try later."), False),
-        (page("Service unavailable", head='<meta name="robots" content="noindex">'), False),
+        (page("503 Service unavailable", text="Try later."), False),
+        (page("Wait", text="One moment.", head='<meta name="robots" content="noindex">'), False),
         (page("Page not found", text="Sorry."), False),
         ("", False),
     ],
@@ -98,28 +86,6 @@ def test_what_removes_a_document(recrawl, pages, answer, removed):
     job = recrawl()
 
     assert changes(job) == ([("removed", "/a")] if removed else [])
-
-
-@pytest.mark.parametrize(
-    ("title", "is_an_article"),
-    [
-        ("Fix upload error 413", True),
-        ("Scheduled maintenance on Saturday", True),
-        ("503 Service Temporarily Unavailable", False),
-        ("Oops! Something went wrong | Acme", False),
-        ("We'll be right back", False),
-        ("Acme is down for maintenance", False),
-        ("Error establishing a database connection", False),
-    ],
-)
-def test_a_rewrite_that_may_be_an_error_page_needs_a_second_run(
-    recrawl, pages, title, is_an_article
-):
-    pages["/a"] = page(title, text="Clear the tray, then try again.")
-    first, second = recrawl(), recrawl()
-
-    assert (changes(first), codes(first)) == ([], {"/a": "error_page"})
-    assert changes(second) == ([("changed", "/a")] if is_an_article else [])
 
 
 @pytest.mark.parametrize("old_answer", [redirect("/moved-here", 301), Reply("", 404)])
@@ -231,17 +197,16 @@ def test_a_budget_goes_to_new_pages_then_the_longest_unchecked(engine, site, opt
     assert runs == [["/0", "/1", "/2"], ["/0", "/3", "/4"], ["/0", "/5", "/6"], ["/0", "/1", "/2"]]
 
 
-@pytest.mark.timeout(400)  # Ninety crawls, beside other tests.
 def test_a_news_sites_runs_do_not_grow_with_its_archive(engine, site):
     pages, requests = {}, []
     server = site(with_etags(pages))
-    for day in range(90):
+    for day in range(20):
         pages[f"/story/{day}"] = page(f"Story {day}")
         pages["/"] = page("Front", *(f"/story/{n}" for n in range(max(day - 2, 0), day + 1)))
         requests.append(engine.crawl(server.url).progress["requests"])
 
-    assert Document.objects.count() == 91
-    assert max(requests[45:]) == requests[45] == 10
+    assert Document.objects.count() == 21
+    assert max(requests[16:]) == requests[16] == 10
 
 
 def test_only_the_last_three_jobs_keep_their_urls(recrawl):

@@ -178,3 +178,20 @@ def test_a_bounce_through_ever_new_urls_ends(engine, site, rotates):
     engine.crawl(server.url, max_pages=5)
 
     assert len(server.paths) < 20
+
+
+def test_a_gate_that_renews_its_cookie_through_one_url(engine, site):
+    served = []
+
+    def answer(seen):
+        cookie = f"pass={len(served) // 6}"
+        if seen.path == "/gate":
+            return redirect("/", **{"Set-Cookie": cookie})
+        if seen.headers["Cookie"] != cookie:
+            return redirect("/gate")
+        served.append(seen.path)
+        return page(seen.path, *(f"/{n}" for n in range(20)))
+
+    engine.crawl(site({"/robots.txt": "", "/sitemap.xml": "", "*": answer}).url)
+
+    assert len(stored()) == 21

@@ -1,8 +1,9 @@
 import pytest
 
 from jobs import logs
+from jobs.errors import Refused
 from jobs.outbound import secrets
-from tests.support.crawls import codes, stored
+from tests.support.crawls import codes, document, stored
 from tests.support.sites import Reply, page, redirect
 
 FORM = '<title>Log in</title><h1>Log in</h1><form><input type="password"></form>'
@@ -62,3 +63,27 @@ def test_a_secret_that_cannot_be_used_fails_before_any_request(engine, site, nam
     job = engine.run({"start_urls": server.url, "auth_id": name})
 
     assert (said in job.error, server.requests) == (True, [])
+
+
+@pytest.mark.parametrize("cookie", ["sid=deleted; Path=/legacy; Max-Age=0", "sid=x; Path=/legacy"])
+def test_a_cookie_for_another_path_leaves_the_users_own_alone(engine, site, cookie):
+    def signed_in(seen):
+        return page(seen.path, "/old") if seen.headers["Cookie"] == "sid=1" else Reply("", 401)
+
+    server = site({"/old": redirect("/new", **{"Set-Cookie": cookie}), "*": signed_in})
+    secrets.save("key", "sid=1", server.url)
+
+    assert (engine.crawl(server.url, auth_id="key").status, stored()) == (
+        "completed",
+        {"/", "/new"},
+    )
+
+
+def test_plain_headers_are_sent_and_secret_ones_refused(engine, site):
+    server = site({"/": lambda seen: page(seen.headers["Accept-Language"])})
+    engine.crawl(server.url, headers={"Accept-Language": "fr"})
+    assert document("/").title == "fr"
+
+    for name in ("Authorization", "Cookie", "X-Api-Key", "Host"):
+        with pytest.raises(Refused, match=name):
+            engine.crawl(server.url, headers={name: "3cret"})

@@ -1,0 +1,125 @@
+"""Compares each page of a recrawl with its document, and decides whether it may be written now.
+
+A page that still says most of what it said is. One that was rewritten waits on its row for the
+crawl's end, when `closing.verdict` can see what became of the other pages. So does a new page that
+is short or was reached through a rewrite, as it may be the same wall at another address.
+"""
+
+from dataclasses import asdict, replace
+
+from crawler.documents import store
+from crawler.documents.store import Draft
+from crawler.frontier.claims import RowResult
+from crawler.frontier.transaction import CrawlTransaction
+from crawler.models import Document, Kind, Outcome
+from crawler.policy import stubs, varying_links
+from crawler.policy.codes import Code
+from crawler.search.text import plain_text
+
+LONGEST_WALL = 3000  # Characters. A longer new page is stored at once.
+WAITS = "It is stored when the crawl ends, if the site proves to be itself"
+
+
+def screen(tx: CrawlTransaction, results: list[RowResult]) -> list[RowResult]:
+    """Returns the results less those whose pages are to be asked for again."""
+    if not tx.crawl.known:
+        return results
+    keys = [result.draft.key for result in results if result.draft]
+    documents = store.find(tx.plan.author.definition_id, keys)
+    kept = []
+    for result in results:
+        if draft := result.draft:
+            old = documents.get(draft.key)
+            result.stored = old = None if old is None or old.removed_at else old
+            if old is None:
+                _screen_new_page(tx, result, draft)
+            elif old.step in tx.plan.earlier_steps:
+                result.outcome = Outcome.UNCHANGED if result.to_store else result.outcome
+            elif (old.title, old.text_hash) != (draft.title, draft.text_hash):
+                _screen_edit(tx, result, draft, old)
+            elif old.content_hash != draft.content_hash and _is_asked_again(tx, result, draft, old):
+                continue
+        kept.append(result)
+    return kept
+
+
+def _screen_new_page(tx: CrawlTransaction, result: RowResult, draft: Draft) -> None:
+    text, parent_title = stubs.Text(draft.title, draft.text), result.row.noted.waiting_parent
+    is_diversion = result.kind == Kind.START and result.redirected
+    if result.to_store and (
+        len(text.body) < LONGEST_WALL or is_diversion or parent_title is not None
+    ):
+        _wait(tx, result, draft, marks=stubs.new_marks_of(text, draft.url))
+        if parent_title == draft.title:  # A parked domain links to copies of itself without end.
+            result.links = []
+
+
+def _screen_edit(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Document) -> None:
+    says_noindex = result.code == Code.NOINDEX
+    if not (result.to_store or says_noindex):
+        return
+    before = stubs.Text(old.title, plain_text(old.content_markdown))
+    after = stubs.Text(draft.title, draft.text)
+    # Other selectors, or another extractor, may well keep a small part of the same page.
+    is_excerpt = old.recipe != draft.recipe and stubs.share_kept(after.body, before.body) > 0.9
+    if is_excerpt or not stubs.is_rewrite(before, after):
+        _check_validators(tx, result, draft, old)
+        return
+    is_stub = stubs.is_stub(before, after, has_password_field=result.has_password_field)
+    if says_noindex and not is_stub and stubs.share_kept(before.body, after.body) >= 0.5:
+        return
+    _check_validators(tx, result, draft, old)
+    marks = stubs.new_marks_of(after, draft.url), stubs.marks_of(before, draft.url)
+    is_stub |= says_noindex
+    _wait(tx, result, None if says_noindex else draft, *marks, is_stub=is_stub)
+    if is_stub and stubs.is_not_found(after):
+        result.skip(Code.SOFT_404, "A soft 404: it says that nothing is here")
+
+
+def _wait(
+    tx: CrawlTransaction,
+    result: RowResult,
+    draft: Draft | None,
+    marks: list[int],
+    old_marks: list[int] | None = None,
+    *,
+    is_stub: bool = False,
+) -> None:
+    notes = replace(result.row.noted, marks=marks, old_marks=old_marks or (), is_stub=is_stub)
+    tx.write_notes(result.row, replace(notes, draft=asdict(draft) if draft else None))
+    result.outcome, result.code, result.reason = Outcome.STORED, Code.WAITING, WAITS
+
+
+def _is_asked_again(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Document) -> bool:
+    """For a page whose words are the same. A second response shows which of its links vary."""
+    if not result.to_store or old.recipe != draft.recipe:
+        return False
+    stored, varying = old.content_markdown, old.content.varying_links
+    targets, first = varying_links.targets_of(draft.markdown), result.row.noted.link_targets
+    if first:
+        varying = varying | varying_links.learn(first, targets)
+        store.note_varying_links(old, varying)
+    if varying_links.are_equal(stored, draft.markdown, varying):
+        result.draft = replace(draft, markdown=stored, anchors=old.content.anchors or ())
+    elif not first and targets and targets != varying_links.targets_of(stored):
+        tx.ask_again(result.row, replace(result.row.noted, link_targets=targets))
+        return True
+    else:
+        _check_validators(tx, result, draft, old)
+    return False
+
+
+def _check_validators(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Document) -> None:
+    """For a page that has changed. Had a conditional request missed that, all may be stale."""
+    site = tx.sites[result.row.origin]
+    pairs = (old.etag, draft.etag), (old.last_modified, draft.last_modified)
+    is_spot_check = not result.conditional_on and old.recipe == draft.recipe
+    if is_spot_check and not site.fetch_whole and any(was and was == now for was, now in pairs):
+        site.fetch_whole = True
+        site.save(update_fields=["fetch_whole"])
+        tx.collection.state.setdefault("false_validators", []).append(site.origin)
+        tx.collection.save(update_fields=["state"])
+        tx.note(
+            f"{result.url} changed but kept its ETag or Last-Modified, so from now on every page "
+            f"of {site.origin} is fetched whole"
+        )
