@@ -108,12 +108,11 @@ class CrawlForm(forms.Form):
 def new_crawl(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return _show(request, CrawlForm())
-    form, verb = CrawlForm(request.POST), request.POST.get("verb")
+    form, verb = CrawlForm(request.POST).refilled(), request.POST.get("verb")
     if verb == "options":
-        is_shown = request.POST.get("existing") == (form.existing.pk if form.existing else "")
-        if is_shown:
-            return HttpResponse(status=204)
-        return _show(request, form.refilled() if form.urls else CrawlForm())
+        if request.POST.get("existing") == (form.existing.pk if form.existing else ""):
+            return HttpResponse(status=204)  # The page shows the right options already.
+        return _show(request, form if form.urls or "existing" in request.POST else CrawlForm())
     if form.is_valid():
         try:
             return _act(request, form, verb)

@@ -70,6 +70,7 @@ def show(
         "conflict": refusal == STALE and diffs.compare(definition.toml, text),
         "warning": access.trust_warning(request.user, definition),
     }
+    context["handed_over"] = not refusal and text != definition.toml  # By the New crawl form.
     context |= _editor(text, lambda: store.parse_for(definition, text), refusal)
     return render(request, "dashboard/definition.html", context)
 

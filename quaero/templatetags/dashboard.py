@@ -87,10 +87,10 @@ def task_name(label: str) -> str:
     """What a message that belongs to no job does."""
     kind, _, detail = label.partition(":")
     names = {
-        fetch_task.PATH: "Fetch pages for the running crawls",
+        fetch_task.PATH: "Fetch pages",
         "webhook": f"Send to the webhook {detail}",
-        "announce changes": "Prepare webhook notices of changed documents",
-        "chain": "Go on with jobs that waited for another",
+        "announce changes": "Announce changed documents",
+        "chain": "Wake waiting jobs",
     }
     return names.get(kind, "Scheduled task" if re.fullmatch("[0-9a-f]{32}", label) else label)
 

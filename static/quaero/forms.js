@@ -75,6 +75,7 @@ function forgetSaved() {
 }
 
 forgetSaved();
+document.querySelector("[aria-invalid=true]")?.focus();
 
 if (notice?.hasAttribute("data-posted")) {
   keep(Object.keys(read()));
