@@ -34,7 +34,13 @@ class Proposal(NamedTuple):
 
 @transaction.atomic  # A start that is refused leaves the definition as it was.
 def save_and_start(
-    urls: list[str], options: dict[str, Any], origin: str, *, trusted: bool, resume: bool = True
+    urls: list[str],
+    options: dict[str, Any],
+    origin: str,
+    *,
+    trusted: bool,
+    resume: bool = True,
+    full: bool = False,
 ) -> tuple[Job, Proposal]:
     """With `resume`, an unfinished job goes on, or is replaced if the definition has changed."""
     proposal = propose(urls, options, origin, trusted=trusted)
@@ -43,7 +49,8 @@ def save_and_start(
         lifecycle.lock_active_job(proposal.parsed.definition.id)
         definition = store.save(proposal.parsed, origin, trusted=proposal.trusted)
     start = lifecycle.start_or_resume if resume else lifecycle.start
-    return start(definition, trigger="api" if origin == Origin.API else "manual"), proposal
+    trigger = "api" if origin == Origin.API else "manual"
+    return start(definition, trigger=trigger, full=full), proposal
 
 
 def propose(urls: list[str], options: dict[str, Any], origin: str, *, trusted: bool) -> Proposal:

@@ -29,25 +29,31 @@ def lock_active_job(definition_id: str) -> None:
 
 @transaction.atomic
 def start(
-    definition: JobDefinition, *, trigger: str = "manual", started_by: Job | None = None
+    definition: JobDefinition,
+    *,
+    trigger: str = "manual",
+    started_by: Job | None = None,
+    full: bool = False,
 ) -> Job:
     if not definition.enabled:
         raise Refused(f"{definition.pk} is disabled")
     job = _draft_of(definition, trigger)
-    job.started_by = started_by
+    job.started_by, job.full = started_by, full
     job.save()
     return _launch(job)
 
 
 @transaction.atomic
-def start_or_resume(definition: JobDefinition, *, trigger: str = "manual") -> Job:
+def start_or_resume(
+    definition: JobDefinition, *, trigger: str = "manual", full: bool = False
+) -> Job:
     """Goes on with an unfinished job, or replaces it if the definition has changed since."""
     job = active_job(definition.pk)
-    if job and job.snapshot == definition.spec:
+    if job and job.snapshot == definition.spec and (job.full or not full):
         return resume(job) if job.status == Status.PAUSED else job
     if job:
         cancel(job)
-    return start(definition, trigger=trigger)
+    return start(definition, trigger=trigger, full=full)
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+from itertools import takewhile
 
 from jobs.errors import Refused
 
@@ -22,6 +23,7 @@ COMMANDS = {
     "changes": "Print the change feed",
     "documents": "Show, delete and restore documents",
     "places": "Print or export the places that a job found",
+    "scrape": "Fetch pages and print them as Markdown",
     "extract": "Convert saved pages to Markdown",
     "sources": "Manage sources, which schedule their own crawls",
     "secrets": "Manage the secrets that definitions name",
@@ -88,7 +90,8 @@ def _run(arguments: list[str]) -> None:
     from quaero import install
 
     name = arguments[0]
-    bare = name in NEED_NOTHING or not OPTIONS_THAT_NEED_NOTHING.isdisjoint(arguments)
+    options = takewhile(lambda argument: argument != "--", arguments)
+    bare = name in NEED_NOTHING or not OPTIONS_THAT_NEED_NOTHING.isdisjoint(options)
     creates = not bare and name not in NEED_DATABASE
     if creates:
         install.create_folder()
@@ -106,6 +109,9 @@ def _run(arguments: list[str]) -> None:
             install.create_schema()
         elif not bare:
             install.require_database()
+            # A backup is what one makes before an upgrade, so it copies the data as it is.
+            if name != "backup" and install.is_from_an_earlier_release():
+                install.create_schema()
         execute_from_command_line(["quaero", *arguments])
     except DatabaseError as error:
         sys.exit(f"Database error: {' '.join(str(error).split())}")

@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from django.utils.crypto import salted_hmac
 
 from jobs.db import postgresql
@@ -69,6 +71,16 @@ def require_database() -> None:
     ):
         name = connection.settings_dict["NAME"]
         raise Refused(f"The database {name} is empty. Crawl something, or run `quaero migrate`")
+
+
+def is_from_an_earlier_release() -> bool:
+    """By the names of the migration files, as loading those would slow every command."""
+    applied = set(MigrationRecorder(connection).migration_qs.values_list("app", "name"))
+    return any(
+        (app.label, path.stem) not in applied
+        for app in map(apps.get_app_config, ("jobs", "crawler", "quaero"))
+        for path in Path(app.path, "migrations").glob("[0-9]*.py")
+    )
 
 
 def _sqlite_file() -> Path:

@@ -108,7 +108,7 @@ def robots_key(origin: str) -> int:
 
 def add_site(tx: CrawlTransaction, origin: str) -> None:
     if origin not in tx.sites:
-        whole = origin in tx.collection.state.get("false_validators", [])
+        whole = tx.job.full or origin in tx.collection.state.get("false_validators", [])
         tx.sites[origin] = Site.objects.create(crawl=tx.crawl, origin=origin, fetch_whole=whole)
         place = {"url": f"{origin}/robots.txt", "origin": origin, "found_on": origin}
         row = CrawlUrl(key=robots_key(origin), kind=Kind.ROBOTS, depth=0, wave=ROBOTS_WAVE, **place)

@@ -38,6 +38,8 @@ class Job(models.Model):
     error = models.TextField(blank=True)
     priority = models.IntegerField(default=50)
     trigger = models.CharField(max_length=20, blank=True)
+    # Its steps are to read everything anew, and rely on nothing that earlier runs learnt.
+    full = models.BooleanField(default=False)
     # The step that runs this job as another's pre-job or post-job.
     started_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="started")
     created_at = models.DateTimeField(default=timezone.now)

@@ -181,8 +181,10 @@ def download_definition(request: HttpRequest, definition_id: str) -> HttpRespons
 
 
 @router.post("/job-definitions/{definition_id}/execute", response={202: replies.Started})
-def run_definition(request: HttpRequest, definition_id: str) -> Any:
-    return Status(202, job_json.started(lifecycle.start(store.get(definition_id), trigger="api")))
+def run_definition(request: HttpRequest, definition_id: str, full: bool = False) -> Any:
+    """With `full`, every page is fetched whole, whatever its validators say."""
+    job = lifecycle.start(store.get(definition_id), trigger="api", full=full)
+    return Status(202, job_json.started(job))
 
 
 def _exists(parsed: Parsed) -> bool:

@@ -41,6 +41,7 @@ class Command(BaseCommand):
         add("--tag", action="append", dest="tags", metavar="T", help="label the documents")
         clear = "put an option back to its default, as in --clear exclude; may be repeated"
         add("--clear", action="append", choices=KEYS, default=[], metavar="OPTION", help=clear)
+        add("--full", action="store_true", help="fetch every page whole, this once")
         add("--dry-run", action="store_true", help="fetch a few pages and store nothing")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -54,7 +55,9 @@ class Command(BaseCommand):
             proposal = start.propose(urls, keys, COMMAND, trusted=True)
             self.preview(proposal.parsed, proposal.trusted)
             return
-        job, proposal = start.save_and_start(urls, keys, COMMAND, trusted=True)
+        job, proposal = start.save_and_start(
+            urls, keys, COMMAND, trusted=True, full=options["full"]
+        )
         if existing:
             self.say(f"Using the definition {existing.pk}")
         for change in proposal.changes:

@@ -20,6 +20,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("targets", nargs="+", metavar="ID|FILE")
+        parser.add_argument("--full", action="store_true", help="fetch everything whole")
         parser.add_argument("--detach", action="store_true", help="queue the jobs and return")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -30,7 +31,7 @@ class Command(BaseCommand):
                 definition = self.find(target)
                 # Only a command that waits has a reason to join a job under way.
                 start = lifecycle.start if options["detach"] else lifecycle.start_or_resume
-                job = start(definition)
+                job = start(definition, full=options["full"])
                 jobs[job.pk] = job
             except Refused as error:
                 self.say(str(error))

@@ -36,7 +36,6 @@ def restore(install, dump):
 @each_dump()
 def test_a_releases_data_opens_and_its_queued_job_runs(install, dump):
     saved = restore(install, dump)
-    install.run("migrate")
 
     for question, then in saved["answers"].items():
         now = install.json(*question.split())

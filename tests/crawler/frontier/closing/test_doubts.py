@@ -6,7 +6,9 @@ import pytest
 
 from crawler.documents import diffs, removals
 from crawler.models import Crawl
-from tests.support.crawls import changes, codes, document, stored
+from jobs import lifecycle
+from jobs.models import JobDefinition
+from tests.support.crawls import changes, codes, document, rows, stored
 from tests.support.sites import Reply, page, prose, redirect
 
 P0 = "/docs/p0"
@@ -145,3 +147,10 @@ def test_other_selectors_may_keep_a_small_part_of_every_page(manual):
     job = manual.crawl(content_selector="h1")
 
     assert (job.status, job.progress["changed"]) == ("completed", 9)
+
+
+def test_a_full_run_believes_no_validator(manual, engine):
+    job = lifecycle.start(JobDefinition.objects.get(), full=True)
+    engine.drain()
+
+    assert {row.status_code for row in rows(job).values()} == {200}
