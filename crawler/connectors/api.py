@@ -6,13 +6,16 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from crawler.connectors.config import ConnectorConfig
+from crawler.policy import link_rules, listings
 from jobs.actions import StepFailed
 from jobs.outbound.client import Client
 from jobs.outbound.errors import RateLimited, RequestFailed
 from jobs.outbound.transport import Response
-from jobs.outbound.urls import host_of
+from jobs.outbound.urls import host_of, origin_of
 from jobs.utils.text import storable
 from jobs.utils.values import describe
+
+MOST_REDIRECTS = 5
 
 Text = Annotated[str, BeforeValidator(lambda value: storable("" if value is None else str(value)))]
 
@@ -58,16 +61,9 @@ class Api:
             self.headers |= config.auth.headers_for(root)
 
     def get(self, path: str, shape: type[ReplyT], **params: Any) -> ReplyT:
-        response = self.client.request(
-            "GET",
-            f"{self.root}/{path}",
-            params=params,
-            headers=self.headers,
-            timeout=self.config.request_timeout.total_seconds(),
-            retries=self.config.retry_attempts,
-            backoff=self.config.retry_backoff.total_seconds(),
-        )
-        self._check(response, path)
+        url = f"{self.root}/{path}"
+        response = self._send(url, self.headers, params)
+        self._check(response, url)
         try:
             return shape.model_validate(response.json())
         except RequestFailed:
@@ -76,12 +72,41 @@ class Api:
             problem = describe(error)[:300]
             raise StepFailed(f"{self.host} does not answer as {self.product}: {problem}") from None
 
+    def download(self, url: str) -> bytes:
+        """Cloud redirects to a signed address on another host, which gets no credentials."""
+        target = url
+        for _ in range(MOST_REDIRECTS):
+            is_ours = origin_of(target) == origin_of(self.root)
+            response = self._send(target, (self.headers if is_ours else {}) | {"Accept": "*/*"}, {})
+            location = response.headers.get("Location", "") if response.status // 100 == 3 else ""
+            following = listings.absolute([location], target) if location else []
+            if following and not link_rules.is_sign_in_url(following[0]):
+                target = following[0]
+                continue
+            if not is_ours and not response.ok:  # That says nothing of our sign-in.
+                said = f"{host_of(target)} answered HTTP {response.status}"
+                raise Rejected(f"{said} for {url}", response.status)
+            self._check(response, url)
+            return response.body
+        raise Rejected(f"{url} redirects more than {MOST_REDIRECTS} times", response.status)
+
+    def _send(self, url: str, headers: dict[str, str], params: dict[str, Any]) -> Response:
+        return self.client.request(
+            "GET",
+            url,
+            params=params,
+            headers=headers,
+            timeout=self.config.request_timeout.total_seconds(),
+            retries=self.config.retry_attempts,
+            backoff=self.config.retry_backoff.total_seconds(),
+        )
+
     def not_signed_in(self, sign: str) -> NotSignedIn:
         cause = "Check the token, its expiry and its scopes"
         cause = cause if self.config.auth else "The step has no auth"
         return NotSignedIn(f"Not signed in to {self.product} at {self.host} ({sign}). {cause}")
 
-    def _check(self, response: Response, path: str) -> None:
+    def _check(self, response: Response, url: str) -> None:
         status, headers = response.status, response.headers
         # With a bad token, Jira may carry on as an anonymous visitor and answer 200.
         reason = headers.get("X-Seraph-LoginReason", "")
@@ -98,7 +123,7 @@ class Api:
             wait = response.rest or self.config.retry_backoff.total_seconds() * 30
             raise RateLimited(f"{self.host} is limiting our requests (HTTP {status})", wait)
         if not response.ok:
-            message = f"{self.product} answered HTTP {status} for {self.root}/{path}"
+            message = f"{self.product} answered HTTP {status} for {url}"
             raise Rejected(message + _explanation(response), status)
 
 

@@ -54,6 +54,8 @@ class ConnectorConfig(Options):
         timedelta(seconds=60), gt=timedelta(0), le=timedelta(minutes=10)
     )
     """The most time for one whole response."""
+    attachments: bool = False
+    """Also read attached files, each as a document of its own."""
     tags: Words = []
     keep_removed: bool = False
     """Keep what is gone searchable, marked as gone."""

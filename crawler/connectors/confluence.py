@@ -1,15 +1,24 @@
 """The `confluence` action. Cloud and Data Center share the CQL search, but page it differently."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from html import escape
-from urllib.parse import parse_qsl
+from typing import Any
+from urllib.parse import parse_qsl, quote
 
 from django.core.cache import cache
 from pydantic import Field
 
 from crawler.connectors.api import Api, NotSignedIn, Rejected, Reply, Text
 from crawler.connectors.config import ConfluenceConfig, all_of, one_of
-from crawler.connectors.connector import Article, Cursor, Item, ResultPage, changed_since
+from crawler.connectors.connector import (
+    Article,
+    Attachment,
+    Cursor,
+    Item,
+    ResultPage,
+    changed_since,
+)
 from crawler.connectors.storage import mentions, to_html
 from crawler.connectors.sync import SyncAction
 from crawler.hashing import short_hash
@@ -18,6 +27,8 @@ from jobs.outbound.client import Client
 from jobs.outbound.urls import origin_of
 
 WITH_BODY = "body.storage,version,space"
+WITH_ATTACHMENTS = "space,children.attachment.version"
+MOST_EMBEDDED = 25
 MOST_MENTIONS = 200  # On one page, as each costs a request.
 NAMES_KEPT = 6 * 3600
 
@@ -48,6 +59,28 @@ class Space(Reply):
 class Links(Reply):
     webui: Text = ""
     next: Text = ""
+    download: Text = ""
+
+
+class FileFacts(Reply):
+    media_type: Text = ""
+
+
+class Attached(Reply):
+    id: str = Field(pattern=r"^(att)?\d{1,20}$")
+    title: Text
+    version: Version
+    extensions: FileFacts = FileFacts()
+    links: Links = Field(Links(), alias="_links")
+
+
+class Attachments(Reply):
+    results: list[Attached]
+    links: Links = Field(Links(), alias="_links")
+
+
+class Children(Reply):
+    attachment: Attachments | None = None
 
 
 class Page(Reply):
@@ -56,6 +89,7 @@ class Page(Reply):
     version: Version
     space: Space = Space()
     body: Body = Body()
+    children: Children = Children()
     links: Links = Field(Links(), alias="_links")
 
 
@@ -91,20 +125,56 @@ class Confluence:
             "expand": WITH_BODY if content else "version",
             "limit": 50 if content else 250,
         }
+        if self.config.attachments:
+            ours["expand"] = f"{ours['expand']},{WITH_ATTACHMENTS}"
         found = self.api.get("content/search", Found, **ours, **cursor)
         # Moving a page changes its address but not its version.
         items = [Item(p.id, f"{p.version.number} {p.links.webui}", p) for p in found.results]
+        if self.config.attachments:
+            items += (item for page in found.results for item in self._attachments(page))
         if not self.config.is_cloud:
             # Here `next` skips rows when the server caps the page, so we count them ourselves.
-            return ResultPage(
-                items, {"start": cursor.get("start", 0) + len(items)} if items else None
-            )
+            start = cursor.get("start", 0) + len(found.results)
+            return ResultPage(items, {"start": start} if items else None)
         # Only the link's query: its path lacks a gateway's prefix.
         theirs = parse_qsl(found.links.next.partition("?")[2])
         position = {name: value for name, value in theirs if name in ("cursor", "start", "next")}
         if found.links.next and not position:
             raise StepFailed(f"{self.api.host} links to a next page without saying where it starts")
         return ResultPage(items, position or None)
+
+    def _attachments(self, page: Page) -> Iterator[Item]:
+        for each in self._attached_to(page):
+            path = f"download/attachments/{page.id}/{quote(each.title, safe='')}"
+            # Cloud no longer takes API tokens at the address that people use.
+            source = f"{self.api.root}/content/{page.id}/child/attachment/{each.id}/download"
+            if not self.config.is_cloud:
+                base = self.api.root.removesuffix("/rest/api")
+                source = f"{base}/{(each.links.download or path).lstrip('/')}"
+            metadata = _facts(page, each.version) | {"attached_to": self._url_of(page)}
+            url = f"{self.site}/{path}"
+            file = Attachment(each.title, each.extensions.media_type, url, source, metadata)
+            if file.is_readable:
+                stamp = f"{each.version.number} {path} {page.links.webui}"
+                yield Item(f"att{each.id.removeprefix('att')}", stamp, attachment=file)
+
+    def _attached_to(self, page: Page) -> list[Attached]:
+        """A search embeds only the first few."""
+        embedded = page.children.attachment
+        if embedded and not embedded.links.next and len(embedded.results) < MOST_EMBEDDED:
+            return embedded.results
+        found: dict[str, Attached] = {}
+        path = f"content/{page.id}/child/attachment"
+        while True:
+            more = self.api.get(path, Attachments, expand="version", start=len(found), limit=200)
+            new = {each.id: each for each in more.results if each.id not in found}
+            found |= new
+            if not new or not more.links.next:
+                return list(found.values())
+
+    def _url_of(self, page: Page) -> str:
+        path = page.links.webui or f"pages/viewpage.action?pageId={page.id}"
+        return f"{self.site}/{path.lstrip('/')}"
 
     def read(self, item: Item) -> Article | None:
         page: Page | None = item.content
@@ -113,16 +183,12 @@ class Confluence:
             page = next(iter(found.results), None)
         if not (page and page.body.storage):
             return None
-        path = page.links.webui or f"pages/viewpage.action?pageId={page.id}"
         storage = page.body.storage.value
         users = mentions(storage, "account-id" if self.config.is_cloud else "userkey")
         names = {user: self._name_of(user) for user in users[:MOST_MENTIONS]}
         body = to_html(storage, self.site, page.space.key, page.id, names)
-        version = page.version
-        metadata = {"space": page.space.key, "version": version.number, "modified": version.when}
-        metadata["author"] = version.by.display_name if version.by else ""
         html = f"<h1>{escape(page.title)}</h1>{body}"
-        return Article(f"{self.site}/{path.lstrip('/')}", page.title, html, metadata)
+        return Article(self._url_of(page), page.title, html, _facts(page, page.version))
 
     def _name_of(self, user: str) -> str:
         """Empty for someone who has left, or whose profile this account may not see."""
@@ -139,6 +205,11 @@ class Confluence:
                     raise
             cache.set(key, name or "", NAMES_KEPT)
         return name or ""
+
+
+def _facts(page: Page, version: Version) -> dict[str, Any]:
+    facts = {"space": page.space.key, "version": version.number, "modified": version.when}
+    return facts | {"author": version.by.display_name if version.by else ""}
 
 
 class ConfluenceAction(SyncAction[ConfluenceConfig]):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Protocol
 
+from crawler import extract
 from crawler.connectors.api import Api
 
 # Dates in queries are read in the account's time zone, and search lags behind writes.
@@ -14,12 +15,32 @@ Cursor = dict[str, Any]
 
 
 @dataclass
+class Attachment:
+    name: str
+    media_type: str
+    # Where people open it, and where the API gives its bytes.
+    url: str
+    download_url: str
+    metadata: dict[str, Any]
+
+    @property
+    def is_readable(self) -> bool:
+        """By its name or an exact type, as a file that gives no document is fetched every time."""
+        is_vague = self.media_type in ("", "application/octet-stream")
+        return extract.is_readable("unknown" if is_vague else self.media_type, self.name)
+
+
+@dataclass
 class Item:
     id: str
     # Differs whenever the item's document would.
     stamp: str
     # What the listing gave of its content, if that was asked for.
     content: Any = None
+    attachment: Attachment | None = None
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.attachment.name})" if self.attachment else self.id
 
 
 class ResultPage(NamedTuple):

@@ -1,6 +1,7 @@
 """The `jira` action: issues with their comments, from Cloud or Data Center."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from html import escape
 from urllib.parse import quote
@@ -9,7 +10,14 @@ from pydantic import Field
 
 from crawler.connectors.api import Api, Rejected, Reply, Text
 from crawler.connectors.config import JiraConfig, all_of, one_of
-from crawler.connectors.connector import Article, Cursor, Item, ResultPage, changed_since
+from crawler.connectors.connector import (
+    Article,
+    Attachment,
+    Cursor,
+    Item,
+    ResultPage,
+    changed_since,
+)
 from crawler.connectors.sync import SyncAction
 from crawler.extract import Unreadable
 from jobs.outbound.client import Client
@@ -42,6 +50,14 @@ class Comments(Reply):
     comments: list[Comment] = []
 
 
+class Attached(Reply):
+    id: str = Field(pattern=r"^\d{1,20}$")
+    filename: Text
+    mime_type: Text = ""
+    created: Text = ""
+    author: Named | None = None
+
+
 class Fields(Reply):
     summary: Text = ""
     created: Text = ""
@@ -53,6 +69,7 @@ class Fields(Reply):
     reporter: Named | None = None
     labels: list[Text] | None = None
     comment: Comments | None = None
+    attachment: list[Attached] | None = None
 
 
 class RenderedFields(Reply):
@@ -79,7 +96,8 @@ class Jira:
         self.site = origin_of(config.base_url) if config.is_cloud else config.base_url.rstrip("/")
         self.query = all_of(one_of("project", config.projects), config.jql)
         self.recipe = f"1 {config.comments}"
-        root = f"{(config.api_url or self.site).rstrip('/')}/rest/api/{3 if config.is_cloud else 2}"
+        self._base = (config.api_url or self.site).rstrip("/")
+        root = f"{self._base}/rest/api/{3 if config.is_cloud else 2}"
         self.api = Api("Jira", root, config, client)
         fields = f"{FIELDS},comment" if config.comments else FIELDS
         self._content = {"fields": fields, "expand": "renderedFields"}
@@ -92,24 +110,42 @@ class Jira:
 
     def result_page(self, cursor: Cursor, since: datetime | None, *, content: bool) -> ResultPage:
         jql = all_of(self.query, changed_since("updated", since))
+        wanted = dict(self._content) if content else {"fields": "updated"}
+        if self.config.attachments:
+            wanted["fields"] += ",attachment"
         found = self.api.get(
             "search/jql" if self.config.is_cloud else "search",
             Found,
             jql=f"{jql} ORDER BY created ASC, key ASC",
             maxResults=100 if content else 1000,
-            **(self._content if content else {"fields": "updated"}),
+            **wanted,
             **cursor,
         )
         items = [
             Item(issue.id, f"{issue.key} {issue.fields.updated}", issue if content else None)
             for issue in found.issues
         ]
+        items += (item for issue in found.issues for item in self._attachments(issue))
         if self.config.is_cloud:
             token = found.next_page_token
             return ResultPage(items, {"nextPageToken": token} if token else None)
-        start = cursor.get("startAt", 0) + len(items)  # The server may have capped the page.
+        start = cursor.get("startAt", 0) + len(found.issues)  # The server may have capped the page.
         more = items and (found.total is None or start < found.total)
         return ResultPage(items, {"startAt": start} if more else None)
+
+    def _attachments(self, issue: Issue) -> Iterator[Item]:
+        for each in issue.fields.attachment or []:
+            path = f"secure/attachment/{each.id}/{quote(each.filename, safe='')}"
+            source = f"{self.api.root}/attachment/content/{each.id}"
+            if not self.config.is_cloud:
+                source = f"{self._base}/{path}"
+            metadata = {"key": issue.key, "project": issue.key.rpartition("-")[0]}
+            metadata |= {"author": str(each.author or ""), "published": each.created}
+            metadata["attached_to"] = f"{self.site}/browse/{quote(issue.key)}"
+            url = f"{self.site}/{path}"
+            file = Attachment(each.filename, each.mime_type, url, source, metadata)
+            if file.is_readable:  # Its bytes never change, but its issue's key may.
+                yield Item(f"att{each.id}", issue.key, attachment=file)
 
     def read(self, item: Item) -> Article | None:
         try:

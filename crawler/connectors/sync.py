@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from crawler import extract
 from crawler.connectors.api import Rejected, may_be_one_item
 from crawler.connectors.config import ConnectorConfig
-from crawler.connectors.connector import Connector, Cursor, Item, ResultPage
+from crawler.connectors.connector import Attachment, Connector, Cursor, Item, ResultPage
 from crawler.documents import removals, store
 from crawler.hashing import short_hash
 from crawler.models import Collection, Document
@@ -32,6 +32,8 @@ from jobs.outbound.client import Client
 from jobs.outbound.errors import RequestFailed
 
 ConfigT = TypeVar("ConfigT", bound=ConnectorConfig)
+# An item's URL, its text and its metadata.
+Read = tuple[str, extract.Page, dict[str, Any]]
 
 COUNTS = ("added", "changed", "unchanged", "removed", "held", "failed_items")
 MOST_EMPTY_PAGES = 100
@@ -96,6 +98,7 @@ class Sync:
         self.steps = [other["name"] for other in alike]
         self.earlier = self.steps[: self.steps.index(step.name)]
         decisive = [connector.site, connector.query, self.author.tags, self.config.keep_removed]
+        decisive.append(self.config.attachments)
         # What an earlier step no longer reads may now fall to this one.
         decisive += [
             json.dumps(other["config"], sort_keys=True) for other in alike[: len(self.earlier)]
@@ -156,7 +159,7 @@ class Sync:
             try:
                 drafts += self._drafts(key, item)
             except extract.Unreadable as error:
-                self.context.log.error(f"Could not read item {item.id}: {error}")
+                self.context.log.error(f"Could not read item {item}: {error}")
                 self.run.failed = [*self.run.failed[-999:], item.id]
                 same.append(document)  # It is still there, so its last text stays.
                 failures += 1
@@ -214,24 +217,45 @@ class Sync:
 
     def _drafts(self, key: str, item: Item) -> list[store.Draft]:
         try:
-            article = self.connector.read(item)
+            read = self._attachment(item.attachment) if item.attachment else self._article(item)
         except (Rejected, RequestFailed) as error:
             if not may_be_one_item(error):
                 raise
             # In an outage, this fails the step.
             self.connector.result_page({}, None, content=False)
             raise extract.Unreadable(str(error)) from None
-        if article is None:
+        if read is None:
             return []
+        url, page, fields = read
+        metadata = {name: value for name, value in fields.items() if value}
+        texts = url, page.title, page.markdown
+        draft = store.Draft(key, *texts, metadata, etag=item.stamp, recipe=self.recipe)
+        draft.anchors = page.anchors
+        return [draft]
+
+    def _article(self, item: Item) -> Read | None:
+        if not (article := self.connector.read(item)):
+            return None
         html = f"<html><body>{article.html}</body></html>".encode()
         page = extract.extract(
             html, article.url, "text/html; charset=utf-8", content_selector="body"
         )
-        metadata = {name: value for name, value in article.metadata.items() if value}
-        texts = article.url, article.title, page.markdown
-        draft = store.Draft(key, *texts, metadata, etag=item.stamp, recipe=self.recipe)
-        draft.anchors = page.anchors
-        return [draft]
+        page.title = article.title
+        return article.url, page, article.metadata
+
+    def _attachment(self, file: Attachment) -> Read | None:
+        body = self.connector.api.download(file.download_url)
+        try:
+            page = extract.extract(body, file.url, file.media_type, name=file.name)
+        except (extract.NotADocument, extract.NoText) as reason:
+            self.context.log.info(f"Skipped {file.name}: {reason}")
+            return None
+        if page.metadata["content_type"] == "text/html" and "htm" not in file.media_type:
+            raise extract.Unreadable("The service sent a web page in place of the file")
+        page.title = page.title or file.name
+        # The service's facts count for more than what the file says of itself.
+        fields = page.metadata | {"file_name": file.name} | file.metadata
+        return (file.url, page, fields) if page.markdown else None
 
     def _turn_page(self, page: ResultPage) -> None:
         position = self.run.position

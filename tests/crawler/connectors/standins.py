@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
-from tests.support.sites import json_reply
+from tests.support.sites import Reply, json_reply, redirect
 
 LONG_AGO = datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC)
 PEOPLE = {"557058:ab-12": "Release <Manager>"}
@@ -20,6 +20,7 @@ class Entry:
     comments: list = field(default_factory=list)
     updated: datetime = LONG_AGO
     version: int = 1
+    files: dict = field(default_factory=dict)  # By id: a name, a media type, bytes and a version.
     broken: bool = False  # Jira cannot load its description.
 
 
@@ -32,6 +33,7 @@ class StandIn:
         self.token, self.asked = "good-token", []
         self.before = lambda path, query: None
         self.server = site({"*": self.answer})
+        self.downloaded, self.media = [], None
         self.base_url = self.server.url + ("" if cloud else "/context")
         self.prefix = "" if cloud else "/context"
 
@@ -42,6 +44,8 @@ class StandIn:
     def answer(self, seen):
         url = urlsplit(seen.path)
         query = dict(parse_qsl(url.query))
+        if download := self.download(url.path.removeprefix(self.prefix), seen):
+            return download
         if not url.path.startswith(self.prefix + self.root):
             return json_reply({}, 404)
         path = url.path.removeprefix(self.prefix + self.root)
@@ -50,6 +54,19 @@ class StandIn:
         return early or self.route(
             path, query, seen.headers["Authorization"] == f"Bearer {self.token}"
         )
+
+    def download(self, path, seen):
+        """Cloud sends its clients on to the `media` server. Data Center serves a file itself."""
+        if not (found := re.fullmatch(self.downloads[self.cloud], unquote(path))):
+            return None
+        if seen.headers["Authorization"] != f"Bearer {self.token}":
+            return json_reply({}, 401)
+        files = {n: file for entry in self.entries.values() for n, file in entry.files.items()}
+        body = next(file[2] for n, file in files.items() if found[1] in (str(n), file[0]))
+        self.downloaded.append(body)
+        if self.cloud:
+            return redirect(f"{self.media.url}/{len(self.downloaded) - 1}?token=signed", 303)
+        return Reply(body)
 
     def matching(self, text):
         entries = [self.entries[number] for number in sorted(self.entries)]
@@ -65,6 +82,7 @@ class StandIn:
 
 class Jira(StandIn):
     action, scope_key, query_key = "jira", "projects", "jql"
+    downloads = (r"/secure/attachment/(\d+)/.+", r"/rest/api/3/attachment/content/(\d+)")
 
     @property
     def root(self):
@@ -117,6 +135,10 @@ class Jira(StandIn):
             "updated": entry.updated.isoformat(),
             "status": {"name": "Open"},
             "assignee": None,
+            "attachment": [
+                {"id": str(n), "filename": name, "mimeType": media_type}
+                for n, (name, media_type, *_) in entry.files.items()
+            ],
             "comment": {"total": total, "comments": [self.comment(html) for html in embedded]},
         }
         rendered = {
@@ -135,6 +157,10 @@ class Jira(StandIn):
 
 class Confluence(StandIn):
     action, scope_key, query_key = "confluence", "spaces", "cql"
+    downloads = (
+        r"/download/attachments/\d+/(.+)",
+        r"/wiki/rest/api/content/\d+/child/attachment/att(\d+)/download",
+    )
 
     @property
     def root(self):
@@ -146,6 +172,8 @@ class Confluence(StandIn):
         if path == "user":
             name = PEOPLE.get(query["accountId" if self.cloud else "key"])
             return json_reply({"type": "known", "displayName": name}, 200 if name else 404)
+        if found := re.fullmatch(r"content/(\d+)/child/attachment", path):
+            return json_reply(self.attached(self.entries[int(found[1])], int(query["start"])))
         if query["cql"].upper().count("ORDER BY") > 1 or "nonsense" in query["cql"]:
             return json_reply({"statusCode": 400, "message": "Error in the CQL Query"}, 400)
         entries = self.matching(query["cql"]) if signed_in else []
@@ -159,11 +187,26 @@ class Confluence(StandIn):
         last = self.cloud and end >= len(entries)
         return json_reply({"results": results, "_links": {} if last else link})
 
+    def attached(self, entry, start):
+        results = [
+            {
+                "id": f"att{n}" if self.cloud else str(n),
+                "title": name,
+                "version": {"number": version},
+                "extensions": {"mediaType": media_type},
+                "_links": {"download": f"/download/attachments/{entry.id}/{quote(name)}?api=v2"},
+            }
+            for n, (name, media_type, _, version) in entry.files.items()
+        ][start:]
+        links = {"next": "/rest/api/more"} if len(results) > self.cap else {}
+        return {"results": results[: self.cap], "_links": links}
+
     def page(self, entry, expand):
         parts = {
             "version": {"number": entry.version, "when": entry.updated.isoformat()},
             "space": {"key": entry.group},
             "body.storage": {"storage": {"value": entry.html}},
+            "children.attachment.version": {"attachment": self.attached(entry, 0)},
         }
         links = {"webui": f"/spaces/{entry.group}/pages/{entry.id}"}
         page = {"id": str(entry.id), "title": f"Item {entry.id}", "_links": links}
