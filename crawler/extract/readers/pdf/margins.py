@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from liteparse.types import ParsedPage, TextItem
 
 # The share of a page's height, at its top and at its bottom, that may be margin.
-MARGIN = 0.18
+TOP_MARGIN, BOTTOM_MARGIN = 0.14, 0.18
 MAX_LINES = 3
 
 _NUMBER = re.compile(r"\b\d{1,5}\b")
@@ -83,11 +83,11 @@ def _edges(page: ParsedPage) -> Iterator[list[Line]]:
     items = page.text_items
     upright = [at for at, item in enumerate(items) if item.text.strip() and not item.rotation]
     lines = lines_of(items, upright)
-    for inwards in (lines, lines[::-1]):
+    for inwards, top, bottom in ((lines, 0, TOP_MARGIN), (lines[::-1], 1 - BOTTOM_MARGIN, 1)):
         count = 0
         for at, (line, following) in enumerate(pairwise(inwards[: MAX_LINES + 1]), 1):
             outer, inner = items[line[0]], items[following[0]]
-            if MARGIN < (outer.y + outer.height / 2) / page.height < 1 - MARGIN:
+            if not top <= (outer.y + outer.height / 2) / page.height <= bottom:
                 break
             if abs(inner.y - outer.y) > 1.7 * size_of(outer):
                 count = at

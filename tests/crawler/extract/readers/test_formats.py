@@ -1,8 +1,11 @@
+import io
 import json
 
 import pytest
+from django.core.management import call_command
 
-from crawler.extract import MAX_BYTES, Unreadable, extract
+from crawler.extract import MAX_BYTES, NotADocument, Unreadable, extract, file_name, is_readable
+from tests.support.files import SAMPLES, pdf, read, sample, text_at
 from tests.support.installs import Install
 from tests.support.rendering import URL, markdown_of
 
@@ -22,38 +25,11 @@ def test_bytes_are_read_as_a_browser_would(body, content_type, text):
     assert extract(body, URL, content_type).markdown == text
 
 
-def pdf(text):
-    stream = f"BT /F 12 Tf 20 100 Td ({text}) Tj ET"
-    return f"""%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 300 200]/Contents 4 0 R
-/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
-4 0 obj <</Length {len(stream)}>> stream
-{stream}
-endstream endobj
-5 0 obj <</Title(Tides)/CreationDate(D:20260501120000)>> endobj
-trailer <</Root 1 0 R/Info 5 0 R>>""".encode()
-
-
 def test_a_pdf_is_read_whatever_its_label():
-    page = extract(pdf("High *water*"), URL, "text/html")
+    info = "/Title(Tides)/CreationDate(D:20260501120000)"
+    page = extract(pdf(text_at(72, 600, "High *water*"), info=info), URL, "text/html")
     assert (page.title, page.markdown) == ("Tides", "High \\*water\\*")
     assert page.metadata == {"published": "2026-05-01", "content_type": "application/pdf"}
-
-
-def test_plain_text_keeps_its_lines_and_columns():
-    page = extract(b"Notes\r\n\r\n  # one\r\n  two\r\n\r\na   b\r\n c\r\n", URL, "text/plain")
-    assert page.title == "Notes"
-    assert page.markdown == "Notes\n\n\\# one  \ntwo\n\n```\na   b\n c\n```"
-
-
-def test_markdown_is_kept_as_written():
-    text = "```\n# comment [x](no)\n```\n\n# Guide\n\n[Next](next.md#top) [b]\n\n[b]: /b"
-    body = f'---\nauthor: "The Desk"\n---\n{text}\n'.replace("\n", "\r\n").encode("utf-8-sig")
-    page = extract(body, "http://a.test/docs/a.md", "text/plain")
-    assert (page.title, page.markdown, page.metadata["author"]) == ("Guide", text, "The Desk")
-    assert page.links == ["http://a.test/docs/next.md", "http://a.test/b"]
 
 
 REFUSED = {
@@ -103,8 +79,82 @@ def test_the_command_needs_no_data_folder_and_outlasts_a_bad_file(tmp_path):
     assert not install.folder.exists()
 
 
+def test_the_command_reads_standard_input(monkeypatch, capsys):
+    def piped(body, *arguments):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(body)))
+        call_command("extract", *arguments)
+        return capsys.readouterr().out
+
+    assert piped(b"<p>One</p>").strip() == "One"
+    assert piped(sample("handbook.docx"), "-").startswith("# Pumps")
+    assert piped(b"a;b\n1;2", "--content-type", "text/csv").startswith("| a | b |")
+    assert piped(b"a;b\n1;2", "--url", "http://a.test/x.csv").startswith("| a | b |")
+
+
 @pytest.mark.parametrize(
     ("body", "text"), [(b"\xef\xbb\xbf<p>caf\xc3\xa9", "café"), (b"<p>a\xffb c", "a\ufffdb c")]
 )
 def test_utf8_loses_its_byte_order_mark_and_survives_a_bad_byte(body, text):
     assert extract(body, "http://a.test/", "text/html; charset=utf-8").markdown == text
+
+
+BINARY = [f"handbook.{end}" for end in ("docx", "odt", "epub", "pdf")]
+BINARY += ["talk.pptx", "talk.odp", "fees.xlsx", "fees.ods"]
+
+
+@pytest.mark.parametrize("name", BINARY)
+def test_content_decides_the_format_over_label_and_name(name):
+    assert read("x.html", sample(name), "text/html").markdown == read(name).markdown
+
+
+@pytest.mark.parametrize("name", BINARY)
+def test_a_file_that_is_cut_off_says_so(name):
+    with pytest.raises(Unreadable, match="cut off"):
+        read(name, sample(name)[: (SAMPLES / name).stat().st_size // 2])
+
+
+@pytest.mark.parametrize("name", ["locked.pdf", "locked.xlsx"])
+def test_an_encrypted_file_says_so(name):
+    with pytest.raises(Unreadable, match="needs a password"):
+        read(name)
+
+
+@pytest.mark.parametrize(
+    ("content_type", "disposition", "readable"),
+    [
+        ("application/force-download", "", True),
+        ("application/x-whatever", 'attachment; filename="a b.PDF"', True),
+        ("application/zip", "attachment; filename*=UTF-8''caf%C3%A9.docx", True),
+        ("application/vnd.ms-excel", "attachment; filename=a.csv", True),
+        ("application/yaml", "", True),
+        ("application/zip", "attachment; filename=a.zip", False),
+        ("image/png", "", False),
+    ],
+)
+def test_which_responses_are_worth_downloading(content_type, disposition, readable):
+    assert is_readable(content_type, file_name("http://a.test/get?id=1", disposition)) == readable
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "content_type"),
+    [
+        ("data.json", '{"a": 1}', "text/plain"),
+        ("data", '{"dependencies": {"openapi": "3.0.0"}}', "application/json"),
+        ("data.yaml", "a: 1", "application/yaml"),
+        ("data", bytes(range(256)), "application/force-download"),
+    ],
+)
+def test_other_data_is_no_document(name, body, content_type):
+    with pytest.raises(NotADocument):
+        read(name, body, content_type)
+
+
+def test_a_web_page_at_a_files_address_is_a_web_page():
+    assert read("a.docx", "<!doctype html><p>Sign in", "text/plain").markdown == "Sign in"
+
+
+@pytest.mark.parametrize(
+    ("name", "body"), [("a.html", "<p>a&#2;b\x7fc"), ("a.md", "a\x02b\x7fc"), ("a.txt", "a\x1bbc")]
+)
+def test_no_document_holds_control_characters(name, body):
+    assert read(name, body).markdown == "abc"
