@@ -124,6 +124,7 @@ class Sync:
             collection = Collection.objects.get_or_create(**self.owner)[0]
             # What was learnt under another query or extractor says nothing about this one.
             state = collection.state if collection.state.get("scope") == scope else {}
+            state = {} if self.context.job.full else state
             collection.state, collection.keep_removed = state, self.config.keep_removed
             collection.save()
             if state and datetime.fromisoformat(state["watermark"]) > db.now():
@@ -206,6 +207,8 @@ class Sync:
 
     def _is_fresh(self, document: Document | None, item: Item) -> bool:
         if document is None or document.removed_at:
+            return False
+        if self.context.job.full and document.checked_at < self.run.started:
             return False
         return (document.etag, document.recipe) == (item.stamp, self.recipe)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from django.db import transaction
+from django.db import DataError, transaction
 from django.db.models import Count, F, Min, QuerySet
 from django.db.models.functions import Greatest
 
@@ -20,6 +20,8 @@ from jobs.queue.delivery import Delivery
 from jobs.utils.text import storable
 
 ROBOTS_WAVE = -1
+UNSTORABLE = (DataError, UnicodeError)
+REFUSED_BY_DATABASE = "The database refused this page"
 COUNTERS = {
     Outcome.PENDING: "pending_urls",
     Outcome.STORED: "completed_urls",

@@ -12,7 +12,7 @@ from crawler.documents import removals
 from crawler.frontier import duplicates
 from crawler.frontier.closing import coverage, rechecks, report, verdict, waiting
 from crawler.frontier.closing.verdict import Verdict
-from crawler.frontier.transaction import CrawlTransaction
+from crawler.frontier.transaction import UNSTORABLE, CrawlTransaction
 from jobs.actions import StepFailed
 from jobs.db.batches import batched
 
@@ -54,9 +54,16 @@ def write_waiting(begin: Begin) -> Verdict:
         elif judged.findings:
             waiting.refuse_copies_of_stubs(tx)
         more = waiting.rows(tx).exists()
+    size = waiting.BATCH
     while more:
-        with begin() as tx:
-            more = waiting.write_some(tx)
+        try:
+            with begin() as tx:
+                more = waiting.write_some(tx, size)
+        except UNSTORABLE:  # Page by page from here on, so that it costs only the one at fault.
+            if size == 1:
+                with begin() as tx:
+                    waiting.fail_next(tx)
+            size = 1
     return judged if judged.is_itself else verdict.judge(tx)
 
 

@@ -8,8 +8,8 @@ from crawler.documents import removals, store
 from crawler.frontier import results
 from crawler.frontier.claims import RowResult
 from crawler.frontier.closing import findings
-from crawler.frontier.transaction import CrawlTransaction
-from crawler.models import CrawlUrl, Document, Outcome
+from crawler.frontier.transaction import REFUSED_BY_DATABASE, CrawlTransaction
+from crawler.models import CrawlUrl, Document, Notes, Outcome
 from crawler.policy import stubs
 from crawler.policy.codes import Code
 from jobs.db.batches import batched
@@ -71,9 +71,9 @@ def drop(tx: CrawlTransaction, reason: str) -> None:
     tx.move(rows(tx), Outcome.FAILED, Code.UNCONFIRMED, f"Not stored: {reason}", notes=None)
 
 
-def write_some(tx: CrawlTransaction) -> bool:
+def write_some(tx: CrawlTransaction, size: int) -> bool:
     """Returns whether more may be waiting."""
-    batch = list(map(RowResult.of, rows(tx)[:BATCH]))
+    batch = list(map(RowResult.of, rows(tx).order_by("pk")[:size]))
     keys = [result.row.key for result in batch]
     current = Document.objects.current().filter(definition_id=tx.step.definition_id)
     documents = {document.key_hash: document for document in current.filter(key_hash__in=keys)}
@@ -82,7 +82,13 @@ def write_some(tx: CrawlTransaction) -> bool:
         result.status, result.stored = result.row.status_code, documents.get(result.row.key)
     tx.rows.filter(pk__in=[result.row.pk for result in batch]).update(notes=None)
     results.write_pages(tx, batch)
-    return len(batch) == BATCH
+    return len(batch) == size
+
+
+def fail_next(tx: CrawlTransaction) -> None:
+    row = rows(tx).earliest("pk")
+    tx.settle(row, Outcome.FAILED, Code.UNSTORABLE, REFUSED_BY_DATABASE, row.status_code)
+    tx.write_notes(row, Notes())
 
 
 def _refuse(tx: CrawlTransaction, ids: Iterable[int], code: Code, reason: str) -> None:

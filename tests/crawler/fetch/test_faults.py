@@ -76,12 +76,8 @@ def test_a_page_of_half_formed_ids_is_compared_with_its_document(engine, site):
     assert engine.crawl(server.url).progress["changed"] == 1
 
 
-def test_a_refused_page_does_not_spoil_the_rewrites_in_its_batch(engine, site, monkeypatch):
-    paths = [f"/{n}" for n in range(8)]
-    server = site({"/": page("Home", *paths), "*": lambda seen: page(seen.path, text="Old words")})
-    engine.crawl(server.url)
-    server.routes["/"] = page("Home", "/bad", *paths)
-    server.routes["*"] = lambda seen: page(seen.path, text=f"Nothing like before at x{seen.path}")
+@pytest.fixture
+def refusing_database(monkeypatch):
     write = store.write
 
     def refuse_one(author, drafts):
@@ -90,6 +86,21 @@ def test_a_refused_page_does_not_spoil_the_rewrites_in_its_batch(engine, site, m
         return write(author, drafts)
 
     monkeypatch.setattr(store, "write", refuse_one)
+
+
+def test_a_page_that_cannot_be_written_costs_only_itself(engine, site, refusing_database):
+    routes = {path: page(path) for path in ("/a", "/b", "/bad", "/c", "/d")}
+    job = engine.crawl(site({"/": page("Home", *routes), **routes}).url)
+
+    assert (codes(job), len(stored())) == ({"/bad": "unstorable"}, 5)
+
+
+def test_a_refused_page_does_not_spoil_the_rewrites_in_its_batch(engine, site, refusing_database):
+    paths = [f"/{n}" for n in range(8)]
+    server = site({"/": page("Home", *paths), "*": lambda seen: page(seen.path, text="Old words")})
+    engine.crawl(server.url)
+    server.routes["/"] = page("Home", "/bad", *paths)
+    server.routes["*"] = lambda seen: page(seen.path, text=f"Nothing like before at x{seen.path}")
     job = engine.crawl(server.url)
 
     assert (job.status, codes(job), len(stored())) == ("completed", {"/bad": "unstorable"}, 9)

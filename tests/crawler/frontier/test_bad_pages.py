@@ -5,9 +5,7 @@ from contextlib import suppress
 from datetime import date, timedelta
 
 import pytest
-from django.db import DataError
 
-from crawler.documents import store
 from crawler.policy import traps
 from jobs import lifecycle
 from tests.support.crawls import check_counters, codes, document, rows, stored
@@ -119,21 +117,6 @@ def test_text_that_a_database_refuses_does_not_fail_its_batch(engine, site):
 
     assert stored() == {"/", *routes}
     assert document("/huge").content_markdown.endswith(words[-20:])
-
-
-def test_a_page_that_cannot_be_written_costs_only_itself(engine, site, monkeypatch):
-    write = store.write
-
-    def refuse_one(author, drafts):
-        if any(draft.title == "/3" for draft in drafts):
-            raise DataError
-        return write(author, drafts)
-
-    monkeypatch.setattr(store, "write", refuse_one)
-    routes = {f"/{n}": page(f"/{n}") for n in range(8)}
-    job = engine.crawl(site({"/": page("Home", *routes), **routes}).url)
-
-    assert (codes(job), len(stored())) == ({"/3": "unstorable"}, 8)
 
 
 def test_passing_trouble_is_retried_and_lasting_trouble_is_not(engine, site):
