@@ -3,12 +3,13 @@
 from crawler.extract.html.selectors import check_selector
 from crawler.extract.page import Page, Unreadable
 from crawler.extract.readers.file import NotADocument, NoText, file_name
-from crawler.extract.readers.formats import MAX_BYTES, extract, is_readable
+from crawler.extract.readers.formats import LARGE_BYTES, MAX_BYTES, extract, is_readable
 
 # Raise this whenever the same bytes give another Page, so that recrawls extract again.
 VERSION = 2
 
 __all__ = [
+    "LARGE_BYTES",
     "MAX_BYTES",
     "VERSION",
     "NoText",

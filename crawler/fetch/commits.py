@@ -12,7 +12,7 @@ from crawler.fetch import faults
 from crawler.frontier import claims, discovery
 from crawler.frontier.claims import RowResult
 from crawler.frontier.plan import Plan
-from crawler.frontier.results import links_of, record
+from crawler.frontier.results import add_stored_links, links_of, record
 from crawler.frontier.transaction import CrawlTransaction, crawl_transaction
 from crawler.models import CrawlUrl, Kind, Outcome
 from crawler.policy.codes import Code
@@ -107,14 +107,20 @@ class Committer:
 
     def _commit_long_lists(self, results: list[RowResult]) -> None:
         """A sitemap's 50,000 links in one transaction would hold up every other writer."""
+        results = list(map(copy, results))
+        add_stored_links(results, shortest=10 * MOST_LINKS)
         for result in results:
-            if len(result.links) > MOST_LINKS and result.row.kind != Kind.START:
-                self.delivery.blame(result.row.pk)
-                for links in batched(result.links, MOST_LINKS):
-                    with batches.turn(), self._begin() as tx:
-                        part = links_of(tx, replace(result, links=links))
-                        discovery.add_links(tx, part)
-                self.delivery.blame(faults.whole(self.plan.step.pk))
+            if len(result.links) <= MOST_LINKS or result.outcome == Outcome.FAILED:
+                continue
+            self.delivery.blame(result.row.pk)
+            if result.row.kind == Kind.START:  # Its links are judged by the scope that it sets.
+                folder = result.folder
+                with self._begin() as tx:
+                    discovery.add_folder(tx, folder, result.row.noted.start)
+            for links in batched(result.links, MOST_LINKS):
+                with batches.turn(), self._begin() as tx:
+                    discovery.add_links(tx, links_of(tx, replace(result, links=links)))
+            self.delivery.blame(faults.whole(self.plan.step.pk))
 
     def _commit_one_by_one(self, results: list[RowResult]) -> Claimed:
         """Whatever crashes a commit, or is refused by the database, costs only its own page."""

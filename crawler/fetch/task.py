@@ -6,12 +6,13 @@ results are committed in batches, in the transaction that also claims its next U
 
 import logging
 import time
+from collections import deque
 from contextlib import suppress
 from queue import Empty, Queue
 
 from django.conf import settings
 
-from crawler.fetch import faults, ready
+from crawler.fetch import faults, large_pages, ready
 from crawler.fetch.affinity import Affinity
 from crawler.fetch.commits import Committer, Ended
 from crawler.fetch.hosts import Fetch, HostSlot
@@ -34,6 +35,7 @@ logger = logging.getLogger(__name__)
 PATH = "crawler.fetch.task.run"
 POLL_EVERY = 0.2  # Seconds.
 BATCH_SIZE, BATCH_SECONDS = 96, 0.5
+MOST_UNCOMMITTED_BYTES = 12_000_000
 MOST_UNPARSED = 32
 LARGE_BACKLOG = 32
 TURN_DEADLINE = 120
@@ -49,6 +51,7 @@ class ActiveCrawl:
         self.ready_origins: set[str] = set()
         self.backlog = 0
         self.results: list[RowResult] = []
+        self.result_bytes = 0
         self.read_origins: set[str] = set()
         self.first_read_at = 0.0
         self.claimed_at = 0.0
@@ -76,6 +79,7 @@ class FetchTask:
     def __init__(self, delivery: Delivery) -> None:
         self.delivery = delivery
         self.finished: Queue[Fetch] = Queue(MOST_UNPARSED)
+        self.large: deque[Fetch] = deque()  # Their bodies wait on the disk.
         self.leases = Leases(delivery.token, self.finished)
         self.hosts = self.leases.hosts
         self.affinity = Affinity()
@@ -95,6 +99,8 @@ class FetchTask:
                         return
                 self._commit_where_due()
                 self._parse_next()
+                if self.large:
+                    self._parse_large()
             for crawl in list(self.crawls.values()):
                 self._commit(crawl, {})
         finally:
@@ -150,6 +156,27 @@ class FetchTask:
             fetch = self.finished.get(timeout=0.03 if self.next_poll else 0)
         except Empty:
             return
+        if large_pages.is_large(fetch):
+            self.large.append(fetch)
+            return
+        self._parse(fetch)
+        if sum(crawl.result_bytes for crawl in self.crawls.values()) > MOST_UNCOMMITTED_BYTES:
+            self._commit_all()
+
+    def _parse_large(self) -> None:
+        with large_pages.turn() as is_ours:
+            if is_ours:
+                self._parse(self.large.popleft())
+                self._commit_all()
+
+    def _commit_all(self) -> None:
+        for pk, crawl in list(self.crawls.items()):
+            if crawl.results:
+                self.delivery.blame(faults.whole(pk))
+                self._commit(crawl, self._wanted(crawl))
+        self.delivery.blame(0)
+
+    def _parse(self, fetch: Fetch) -> None:
         fetch.slot.unread -= 1
         crawl: ActiveCrawl = fetch.owner
         result = fetch.result
@@ -166,7 +193,9 @@ class FetchTask:
             logger.exception("Could not read %s", result.url)
             result.fail(Code.UNREADABLE, f"The page could not be read: {type(error).__name__}")
         self.delivery.blame(0)
+        crawl.result_bytes += result.size
         self._note_host_trouble(fetch)
+        fetch.answer = None  # The thread that fetched it may keep the `Fetch` for a while.
 
     def _note_host_trouble(self, fetch: Fetch) -> None:
         slot, result = fetch.slot, fetch.result
@@ -226,6 +255,7 @@ class FetchTask:
 
     def _commit(self, crawl: ActiveCrawl, wanted: dict[str, int]) -> None:
         results, crawl.results, crawl.read_origins = crawl.results, [], set()
+        crawl.result_bytes = 0
         try:
             reply = crawl.committer.commit_and_claim(results, wanted)
             for origin, claimed in reply.results.items():

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from django.db.models.functions import Length
+
 from crawler.documents import store
 from crawler.frontier import discovery, duplicates, edits, redirects
 from crawler.frontier.claims import RowResult
@@ -142,7 +144,7 @@ def _record_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:
     for result in results:
         _check_for_trap(tx, result)
     results = edits.screen(tx, results)
-    _add_stored_links(results)
+    add_stored_links(results)
     for result in results:
         if result.kind == Kind.START and result.outcome != Outcome.FAILED:
             _read_start_page(tx, result)
@@ -171,15 +173,21 @@ def write_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:
         _settle(tx, result)
 
 
-def _add_stored_links(results: list[RowResult]) -> None:
-    """The crawl goes on from a document's own links if its page was not sent, or may be a stub."""
+def add_stored_links(results: list[RowResult], shortest: int = 0) -> None:
+    """The crawl goes on from a document's own links if its page was not sent, or may be a stub.
+
+    Lists of fewer characters than `shortest` are left out.
+    """
     unread = {
         result.stored.pk: result
         for result in results
         if result.stored
         and (result.status == 304 or result.code in codes.STUBS or result.row.noted.is_stub)
     }
-    for pk, links in Content.objects.filter(pk__in=unread).values_list("pk", "links"):
+    contents = Content.objects.filter(pk__in=unread)
+    if shortest:
+        contents = contents.alias(length=Length("links")).filter(length__gte=shortest)
+    for pk, links in contents.values_list("pk", "links"):
         unread[pk].links = [*unread[pk].links, *filter(None, links.split("\n"))]
 
 

@@ -59,6 +59,7 @@ class Response:
         self, status: int, headers: urllib3.HTTPHeaderDict, body: bytes | IO[bytes]
     ) -> None:
         self.status, self.headers, self._body = status, headers, body
+        self.size = len(body) if isinstance(body, bytes) else body.seek(0, os.SEEK_END)
         if not isinstance(body, bytes):
             weakref.finalize(self, body.close)
 
@@ -66,6 +67,7 @@ class Response:
     def body(self) -> bytes:
         if not isinstance(self._body, bytes):
             with self._body as file:
+                file.seek(0)
                 self._body = file.read()
         return self._body
 
@@ -207,9 +209,8 @@ def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes | IO[bytes]:
                 if not request.truncate:
                     raise compression.too_large(limit)
                 break
-        size = body.tell()
-        body.seek(0)
-        if size <= MOST_IN_MEMORY:
+        if body.tell() <= MOST_IN_MEMORY:
+            body.seek(0)
             return body.read()
         cleanup.pop_all()
         return body

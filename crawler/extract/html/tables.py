@@ -7,6 +7,7 @@ from crawler.extract.html.tree import HEADINGS, Element, has, integer, text_of
 
 # Spans can ask for a grid out of all proportion to the page.
 MAX_SLOTS_PER_CELL = 50
+MAX_EMPTY_SLOTS = 500_000
 # Without headers, a cell with more text than this is a column of the page.
 MAX_CELL_LENGTH = 1500
 
@@ -49,7 +50,9 @@ def data_table(table: Element) -> Table | None:
     )
     if _is_layout(table, rows, has_header):
         return None
-    grid = _place(groups, max_width=MAX_SLOTS_PER_CELL * sum(map(len, rows)) // len(rows))
+    cells = sum(map(len, rows))
+    slots = min(MAX_SLOTS_PER_CELL * cells, 2 * cells + MAX_EMPTY_SLOTS)
+    grid = _place(groups, max_width=slots // len(rows))
     return None if grid is None else Table(captions, grid, has_header)
 
 

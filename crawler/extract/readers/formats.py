@@ -13,6 +13,8 @@ from crawler.extract.readers import signatures
 from crawler.extract.readers.file import File, NotADocument, OverLimit, file_name
 
 MAX_BYTES = 50 * 1024 * 1024
+# Beyond either of these, any format is read in the child process. A tag takes about 300 bytes.
+LARGE_BYTES, MANY_TAGS = 3_000_000, 150_000
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Reader:
     suffixes: tuple[str, ...] = ()
     # Whether the content itself proves the format, whatever the server calls it.
     sniff: Callable[[File], bool] | None = None
-    # Whether it runs in a child process, with limits on memory and time.
+    # Whether it always runs in a child process, with limits on memory and time.
     isolated: bool = True
     # A cheaper function to try if `read` passes those limits.
     fallback: str = ""
@@ -161,7 +163,9 @@ def extract(
 
 
 def _read(reader: Reader, file: File) -> Page:
-    if not reader.isolated:
+    size = len(file.body)
+    is_large = size > LARGE_BYTES or (size > 3 * MANY_TAGS and file.body.count(b"<") > MANY_TAGS)
+    if not reader.isolated and not is_large:
         page: Page = pkgutil.resolve_name(f"{__package__}.{reader.read}")(file)
         return page
     from crawler.extract.readers import isolation

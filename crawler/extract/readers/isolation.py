@@ -169,6 +169,9 @@ def _answer(function: str, file: File) -> Page | Unreadable:
     except MemoryError:
         return _out_of_memory()
     except Exception as error:  # The libraries raise all kinds for a malformed file.
+        # lxml reports a failed allocation as an error of syntax or of XPath.
+        if any("MEMORY" in entry.type_name for entry in getattr(error, "error_log", ())):
+            return _out_of_memory()
         return Unreadable(f"The file is damaged and cannot be read ({type(error).__name__}).")
     if len(page.markdown) > MAX_CHARACTERS:
         return Unreadable(f"The file has more than {MAX_CHARACTERS:,} characters of text.")
