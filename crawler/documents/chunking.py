@@ -1,11 +1,16 @@
-"""A document's chunks, as exports and the API give them."""
+"""A document's chunks, as exports and the API give them: the passages that search ranks."""
 
+import hashlib
+import re
+from collections import Counter
 from typing import Any
 
 from crawler.models import Document
+from crawler.search import passages
 from jobs.errors import Refused
 
-DEFAULT_SIZE, SMALLEST, LARGEST = 2000, 50, 1_000_000
+DEFAULT_SIZE, SMALLEST, LARGEST = passages.SIZE, 50, 1_000_000
+HTML = "text/html"
 COLUMNS = ["id", "document_id", "definition_id", "url", "title", "tags", "position"]
 COLUMNS += ["heading_path", "anchor", "hash", "content_markdown"]
 
@@ -17,19 +22,44 @@ def check_size(size: int) -> int:
 
 
 def rows_of(document: Document, size: int) -> list[dict[str, Any]]:
-    from crawler.search import chunks
-
     shared = {name: getattr(document, name) for name in ("definition_id", "url", "title", "tags")}
-    return [
-        {
-            "id": f"{document.pk}-{chunk.id}",
-            "document_id": document.pk,
-            **shared,
-            "position": position,
-            "heading_path": chunk.heading_path,
-            "anchor": chunk.anchor,
-            "hash": chunk.hash,
-            "content_markdown": chunk.text,
-        }
-        for position, chunk in enumerate(chunks.split(document.content_markdown, check_size(size)))
-    ]
+    markdown, anchors = document.content_markdown, document.content.anchors
+    # A web page has anchors of its own or none. Other text is given the usual slugs.
+    slugs = {} if anchors or document.metadata.get("content_type") == HTML else _slugs(markdown)
+    places: Counter[str] = Counter()
+    rows = []
+    for position, passage in enumerate(passages.cut(markdown, anchors, check_size(size))):
+        path, text = passage.heading_path, markdown[passage.start : passage.end]
+        # From its headings and its place under them, so that edits elsewhere leave it alone.
+        place = "\n".join([*path, *(label.text for label in passage.labels)])
+        places[place] += 1
+        slug = slugs.get(passage.headings[-1].start, "") if path else ""
+        rows.append(
+            {
+                "id": f"{document.pk}-{_digest(f'{place} {places[place]}')}",
+                "document_id": document.pk,
+                **shared,
+                "position": position,
+                "heading_path": path,
+                "anchor": passage.anchor or slug,
+                "hash": _digest(text),
+                "content_markdown": text,
+            }
+        )
+    return rows
+
+
+def _slugs(markdown: str) -> dict[int, str]:
+    """By where each heading starts, as GitHub spells them."""
+    slugs = {}
+    uses: Counter[str] = Counter()
+    for label in passages.outline(markdown):
+        if label.level < passages.TERM:
+            slug = re.sub(r"[^\w -]", "", label.text.lower()).replace(" ", "-")
+            slugs[label.start] = f"{slug}-{uses[slug]}" if uses[slug] else slug
+            uses[slug] += 1
+    return slugs
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from django.db import transaction
@@ -11,7 +12,7 @@ from django.db.models import QuerySet
 
 from crawler.hashing import short_hash
 from crawler.models import Change, Content, Document, DocumentVersion, Doubt
-from crawler.search import index
+from crawler.search import entries, index
 from crawler.search.text import plain_text
 from jobs import db
 from jobs.models import Job
@@ -73,6 +74,16 @@ class Draft:
         self.text_hash = short_hash(self.text)
         self.content_hash = short_hash(f"{self.title}\n{self.markdown}")
 
+    @cached_property
+    def entry(self) -> entries.Entry:
+        """For the search index."""
+        return entries.make(self.title, self.markdown, self.anchors, self.metadata.get("language"))
+
+    def prepare(self, stored: Document | None) -> None:
+        """Does the slow part of indexing now, so that the transaction need not."""
+        if not stored or (stored.content_hash, stored.recipe) != (self.content_hash, self.recipe):
+            _ = self.entry
+
     def bulk(self) -> dict[str, Any]:
         """The fields of `Content` that may change while the Markdown stays the same."""
         return {"links": "\n".join(self.links), "anchors": list(self.anchors)}
@@ -109,12 +120,14 @@ def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
         (ADDED, document) for document in _create(author, fresh, now)
     ]
     relabelled = {document.pk for document in existing.values() if _is_relabelled(document, author)}
+    recut = _recut(existing, by_key)
     for key, document in existing.items():
         changes.append((_update(author, document, by_key[key], now), document))
     _end_doubts([document.pk for document in existing.values()])
     news = [(kind, document) for kind, document in changes if kind != UNCHANGED]
-    index.drop([document.pk for _, document in news if document.key in existing])
-    index.add([(document.pk, document.title, by_key[document.key].text) for _, document in news])
+    stale = [d for kind, d in changes if kind != UNCHANGED or d.key in recut]
+    index.drop([document.pk for document in stale if document.key in existing])
+    index.add({document.pk: by_key[document.key].entry for document in stale})
     marks = [(CHANGED, d) for kind, d in changes if kind == UNCHANGED and d.pk in relabelled]
     _announce([*news, *marks], author.job_id)
     return {document.key: str(kind) for kind, document in changes}
@@ -204,7 +217,7 @@ def restore(ids: Sequence[int]) -> int:
     removed = Document.objects.filter(pk__in=ids).exclude(removed_at=None)
     documents = list(locked(removed.with_content()))
     Document.objects.filter(pk__in=[document.pk for document in documents]).update(**_PRESENT)
-    index.add([(d.pk, d.title, plain_text(d.content_markdown)) for d in documents])
+    index.add({document.pk: entries.entry_of(document) for document in documents})
     _announce([(ADDED, document) for document in documents], None)
     return len(documents)
 
@@ -220,6 +233,18 @@ def purge(ids: Sequence[int]) -> int:
 
 def _end_doubts(ids: Sequence[int]) -> None:
     Doubt.objects.filter(pk__in=ids).delete()
+
+
+def _recut(existing: Mapping[str, Document], drafts: Mapping[str, Draft]) -> set[str]:
+    """The keys whose anchors or language change. Search minds that, though the text may stay."""
+    contents = Content.objects.filter(pk__in=[document.pk for document in existing.values()])
+    anchors = dict(contents.values_list("pk", "anchors"))
+    return {
+        key
+        for key, document in existing.items()
+        if (anchors[document.pk] or []) != list(map(list, drafts[key].anchors))
+        or document.metadata.get("language") != drafts[key].metadata.get("language")
+    }
 
 
 def _is_relabelled(document: Document, author: Author) -> bool:
@@ -281,8 +306,8 @@ def _announce(changes: Sequence[tuple[str, Document]], job_id: int | None) -> No
         return
     db.take_turn("change feed")  # So that ids are in commit order.
     shared = {"job_id": job_id, "nonce": secrets.token_hex(4), "created_at": db.now()}
-    entries = [
+    rows = [
         Change(kind=kind, document_id=d.pk, definition_id=d.definition_id, url=d.url, **shared)
         for kind, d in changes
     ]
-    db.insert(entries)
+    db.insert(rows)

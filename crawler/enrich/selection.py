@@ -7,13 +7,16 @@ from typing import Any
 from crawler.enrich.config import Selection
 from crawler.models import Document
 from crawler.models.documents import DocumentQuerySet
-from crawler.search import ranking, syntax
+from crawler.search import syntax
 from crawler.search.filters import Filters
+from crawler.search.lookup import Lookup
 from jobs import actions
 from jobs.models import Job
 
 # Steps that neither store nor choose documents, and so say nothing of what a later one is for.
 UPKEEP = ("cleanup", "reindex", "database_maintenance")
+# Their ids are the parameters of a statement, of which SQLite takes 32,766.
+MOST_MATCHES = 10_000
 
 
 def select(step: Job, config: Selection, notes: list[str]) -> DocumentQuerySet:
@@ -81,9 +84,7 @@ def _results_of(step: Job) -> DocumentQuerySet:
 
 def _matches(text: str, within: DocumentQuerySet, notes: list[str]) -> list[int]:
     query = syntax.parse(text)
-    if not query.groups:
-        return []
-    ids, capped = ranking.rank(query, Filters(source_type=query.source_type).apply(within))
-    if capped:
-        notes.append(f"The query matches too many documents; only {len(ids):,} were taken")
-    return ids
+    ids = sorted(Lookup(Filters(source_type=query.source_type).apply(within)).matching(query))
+    if len(ids) > MOST_MATCHES:
+        notes.append(f"The query matches too many documents; only {MOST_MATCHES:,} were taken")
+    return ids[-MOST_MATCHES:]

@@ -189,6 +189,8 @@ class FetchTask:
         self.delivery.blame(result.row.pk)
         try:
             read(result, fetch.answer, crawl.plan.rules)
+            if result.draft:
+                result.draft.prepare(result.stored)
         except Exception as error:  # One page must never fail its crawl.
             logger.exception("Could not read %s", result.url)
             result.fail(Code.UNREADABLE, f"The page could not be read: {type(error).__name__}")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from django.db import connection
 from pydantic import Field
 
+from crawler.search import index
 from jobs import db
 from jobs.actions import Action, Continue, Done, Result
 from jobs.db import batches, housekeeping
@@ -46,7 +47,7 @@ class DatabaseMaintenance(Action[MaintenanceConfig]):
             context.log.info(f"Dry run: would {', '.join(config.operations)}")
             return Done({"bytes_before": state["bytes_before"], "dry_run": True})
         tables = sorted([*connection.introspection.django_table_names(only_existing=True)])
-        tables += ["document_search"] if connection.vendor == "postgresql" else []
+        tables += index.TABLES if connection.vendor == "postgresql" else []
         work = list(product(config.operations, tables))
         while state["done"] < len(work):
             if context.should_yield:

@@ -11,7 +11,8 @@ from django.db.models.expressions import RawSQL
 from crawler.models import Document
 from crawler.models.documents import DocumentQuerySet
 from jobs import db
-from jobs.errors import Refused
+from jobs.errors import NotFound, Refused
+from jobs.models import JobDefinition
 from jobs.utils.text import storable
 from jobs.utils.values import parse_duration
 
@@ -21,7 +22,11 @@ _HAS_TAG = "instr(tags, %s) AND EXISTS (SELECT 1 FROM json_each(tags) WHERE valu
 
 @dataclass(frozen=True)
 class Filters:
-    """Empty values do not filter. `tag` may be a comma-separated list, of which all must be set."""
+    """Empty values do not filter.
+
+    `definition_id` and `tag` may be comma-separated lists. A document must be of one of those
+    definitions, and have all of those tags.
+    """
 
     definition_id: str = ""
     tag: str = ""
@@ -29,9 +34,24 @@ class Filters:
     source_type: str = ""
     job_id: int | None = None
 
+    @property
+    def definition_ids(self) -> list[str]:
+        return storable(self.definition_id).split(",") if self.definition_id else []
+
+    def check(self) -> "Filters":
+        """A mistyped id must not pass for a site with no documents."""
+        for name in self.definition_ids:
+            sources = (
+                JobDefinition.objects.filter(pk=name),
+                Document.objects.filter(definition_id=name),
+            )
+            if not any(rows.exists() for rows in sources):
+                raise NotFound(f"No definition has the id {name!r}")
+        return self
+
     def apply(self, documents: DocumentQuerySet) -> DocumentQuerySet:
         if self.definition_id:
-            documents = documents.filter(definition_id=storable(self.definition_id))
+            documents = documents.filter(definition_id__in=self.definition_ids)
         if self.source_type:
             documents = documents.filter(source_type=storable(self.source_type).lower())
         if self.since:

@@ -1,68 +1,116 @@
-"""Writes to the full-text index: FTS5 on SQLite, a tsvector on PostgreSQL."""
+"""Stores entries and looks documents up by their keys: FTS5 on SQLite, GIN on PostgreSQL.
 
-from collections.abc import Sequence
+The databases only list documents. Ranking is done in Python, so both give the same results.
+"""
 
-from django.db import connection
+import json
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from crawler.search.text import searchable
+from django.db import connection, transaction
+
+from crawler.models import Document
+from crawler.search import vocabulary
+from crawler.search.entries import Entry, entry_of
 from jobs import db
 
-# PostgreSQL refuses a tsvector over 1 MB, which twice this many bytes of words cannot reach.
-VECTOR_BYTES = 200_000
-# A tsvector records only a word's first 255 places, and none past 16,383. Longer texts than
-# this are therefore kept beside it, for finding phrases.
-SHORT_BYTES = 8_000
-# PostgreSQL would take `os.path` for a host and `<div>` for a tag, so it sees only words.
-_ONLY_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+# These have no models. `document_search` is the index of release 0.1.0; see `upgrade`.
+TABLES = ["search_index", "search_words", "document_search"]
+# PostgreSQL's limit for a tsvector is 1 MB, which holds about 100,000 different words.
+MOST_KEY_BYTES = 1_000_000
 
-_INSERT_SQLITE = "INSERT INTO document_search (rowid, title, body) VALUES {}"
-_INSERT_POSTGRES = """
-    INSERT INTO document_search (rowid, title, vector, words)
-    SELECT id, title, setweight(title, 'A') || to_tsvector('quaero', body), words
-    FROM (VALUES {}) AS page (id, body, words, name), to_tsvector('quaero', name) AS title"""
+_INSERT = "INSERT INTO search_index (rowid, keys, language, extras, terms) VALUES {}"
+_LIST_SQLITE = """
+    SELECT (SELECT json_group_array(rowid) FROM search_index WHERE search_index MATCH value)
+    FROM json_each(%s) ORDER BY key"""
+_LIST_POSTGRES = """
+    SELECT array_to_json(ARRAY(
+        SELECT rowid FROM search_index
+        WHERE array_to_tsvector(string_to_array(keys, ' ')) @@ wanted::tsquery))::text
+    FROM unnest(%s::text[]) WITH ORDINALITY AS asked (wanted, place) ORDER BY place"""
 
 
-def add(entries: Sequence[tuple[int, str, str]]) -> None:
-    """Each entry is a document's id, title and plain text."""
-    if not entries:
-        return
-    if connection.vendor == "sqlite":
-        rows = ((pk, searchable(title), searchable(text)) for pk, title, text in entries)
-        db.insert_values(_INSERT_SQLITE, 3, rows)
-    else:
-        db.insert_values(_INSERT_POSTGRES, 4, (_postgres_row(*entry) for entry in entries))
+def add(entries: Mapping[int, Entry]) -> None:
+    """By document id. Call it last in a transaction, as it takes the change feed's lock."""
+    if entries:
+        rows = ((pk, _fit(e.keys), e.language, e.extras, e.terms) for pk, e in entries.items())
+        db.insert_values(_INSERT, 5, rows)
+        vocabulary.add(entries.values())
 
 
 def drop(ids: Sequence[int]) -> None:
     if ids:
-        marks = ", ".join(["%s"] * len(ids))
-        with connection.cursor() as cursor:
-            cursor.execute(f"DELETE FROM document_search WHERE rowid IN ({marks})", ids)
+        for table in ("search_index", "document_search"):
+            execute(f"DELETE FROM {table} WHERE rowid IN ({_listed(ids)})")
+
+
+def rebuild(ids: Sequence[int]) -> int:
+    """Indexes these documents anew, and returns how many of them are current."""
+    documents = Document.objects.current_among(ids).with_content()
+    made = {(d.pk, d.content_hash, d.recipe): entry_of(d) for d in documents.iterator(5)}
+    with transaction.atomic(savepoint=False):
+        # A crawl may have written some of them meanwhile, and its entries must stay.
+        locked = Document.objects.filter(pk__in=ids).order_by("pk").select_for_update()
+        rows = locked.values_list("pk", "content_hash", "recipe", "removed_at")
+        current = {(pk, text, recipe) for pk, text, recipe, removed in rows if not removed}
+        newer = {pk for pk, _, _ in current - made.keys()}
+        drop([pk for pk in ids if pk not in newer])
+        add({version[0]: entry for version, entry in made.items() if version in current})
+    return len(current)
 
 
 def drop_strays() -> int:
     """Drops the entries that no current document stands behind, and returns how many."""
-    strays = """FROM document_search WHERE NOT EXISTS (
-        SELECT 1 FROM crawler_document WHERE id = document_search.rowid AND removed_at IS NULL)"""
-    with connection.cursor() as cursor:
-        # Found first, so that the long scan holds no lock; checked again, as one may be restored.
-        cursor.execute(f"SELECT rowid {strays}")
-        ids = cursor.fetchall()
-        for row in ids:
-            cursor.execute(f"DELETE {strays} AND rowid = %s", row)
+    strays = """FROM search_index WHERE NOT EXISTS (
+        SELECT 1 FROM crawler_document WHERE id = search_index.rowid AND removed_at IS NULL)"""
+    # Found first, so that the long scan holds no lock; checked again, as one may be restored.
+    ids = execute(f"SELECT rowid {strays}")
+    for row in ids:
+        execute(f"DELETE {strays} AND rowid = %s", *row)
     return len(ids)
 
 
-def words_of(text: str) -> str:
-    """Searchable words in lower case, with one space between them."""
-    encoded = searchable(text).encode(errors="replace")
-    return b" ".join(encoded.translate(_ONLY_WORDS).lower().split()).decode()
+def listed_under(keys: Sequence[str]) -> list[list[int]]:
+    """The ids of the documents with each key. One that ends in `*` is the start of a key."""
+    if connection.vendor == "sqlite":
+        asked = [f'"{key[:-1]}"*' if key.endswith("*") else f'"{key}"' for key in keys]
+        rows = execute(_LIST_SQLITE, json.dumps(asked))
+    else:
+        asked = [f"'{key[:-1]}':*" if key.endswith("*") else f"'{key}'" for key in keys]
+        with transaction.atomic():
+            # The planner does not know that reading every entry takes seconds.
+            execute("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'")
+            rows = execute(_LIST_POSTGRES, asked)
+    return [json.loads(ids) for (ids,) in rows]
 
 
-def _postgres_row(pk: int, title: str, text: str) -> tuple[int, str, str | None, str]:
-    words = words_of(text)
-    encoded = words.encode()
-    head = encoded[:VECTOR_BYTES].rpartition(b" ")[0] if len(encoded) > VECTOR_BYTES else encoded
-    rest = b" ".join(dict.fromkeys(encoded[len(head) :].split()))[:VECTOR_BYTES]
-    indexed = (head + b" " + rest).decode(errors="ignore")
-    return pk, indexed, f" {words} " if len(encoded) > SHORT_BYTES else None, words_of(title)
+def holding(text: str, ids: Collection[int]) -> set[int]:
+    """Those of the documents whose main terms hold this text."""
+    if not ids:
+        return set()
+    find = "instr" if connection.vendor == "sqlite" else "strpos"
+    sql = (
+        f"SELECT rowid FROM search_index WHERE rowid IN ({_listed(ids)}) AND {find}(terms, %s) > 0"
+    )
+    return {pk for (pk,) in execute(sql, text)}
+
+
+def read(ids: Collection[int]) -> dict[int, Entry]:
+    sql = f"SELECT rowid, language, terms, extras FROM search_index WHERE rowid IN ({_listed(ids)})"
+    return {pk: Entry(*rest) for pk, *rest in execute(sql)} if ids else {}
+
+
+def execute(sql: str, *values: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values or None)
+        return cursor.fetchall() if cursor.description else []
+
+
+def _listed(ids: Collection[int]) -> str:
+    return ",".join(f"{pk:d}" for pk in ids)
+
+
+def _fit(keys: str) -> str:
+    if connection.vendor == "postgresql" and len(encoded := keys.encode()) > MOST_KEY_BYTES:
+        keys = encoded[:MOST_KEY_BYTES].rpartition(b" ")[0].decode()
+    return keys.lstrip()

@@ -1,113 +1,148 @@
-"""Asks the full-text index for matches, best first. The SQL that differs by database is here.
+"""Puts matching documents in order, and finds each one's best passage.
 
-Scoring every match of a very common word would take seconds. So past a limit, the documents that
-match in their titles come first, and only that many of the others are scored.
+The index's levels give a rough order for any number of documents. The first of those are then read,
+and scored by BM25, passage by passage and as a whole.
 """
 
-from collections.abc import Sequence
-from typing import Any
-
-from django.db import connection, transaction
-from django.db.models import QuerySet
+import heapq
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import accumulate, count, pairwise, repeat
+from operator import add
 
 from crawler.models import Document
-from crawler.search.syntax import Query, Term
+from crawler.search import index
+from crawler.search.entries import ABOVE, BODY, FIELDS, LABELS, Entry, Level, entry_of
+from crawler.search.matching import Match
+from crawler.search.words import stems_of
 
-MOST_SCORED = {"sqlite": 5000, "postgresql": 2000}
-TITLE_WEIGHT = 8
-
-Sql = tuple[str, list[Any]]
-
-
-def rank(query: Query, within: QuerySet[Document] | None) -> tuple[list[int], bool]:
-    """The ids of matching documents, and whether more than those match."""
-    most = MOST_SCORED[connection.vendor]
-    best = _sqlite if connection.vendor == "sqlite" else _postgres
-    scope: Sql = ("", [])
-    if within is not None:
-        sql, values = within.order_by().values("pk").query.sql_with_params()
-        # The sum keeps the planner from asking the index about each document in turn.
-        scope = (f"AND rowid + 0 IN ({sql})", list(values))
-    ids = best(query, scope, most + 1, titles=False)
-    if len(ids) <= most:
-        return ids, False
-    return list(dict.fromkeys(best(query, scope, most // 4, titles=True) + ids))[:most], True
+MOST_READ = 50
+# What BM25 would give a term at each level, roughly.
+LEVEL_SCORES = dict(zip(Level, (0.4, 0.7, 1.0, 1.3, 1.6), strict=True))
+# BM25's constants, and the usual lengths in characters of terms.
+K1, B = 1.2, 0.75
+USUAL_PASSAGE, USUAL_DOCUMENT, USUAL_LABEL = 500, 8000, 25
+# As how many mentions a term counts in the title, in the headings above, and in a passage's own.
+TITLE_WEIGHT, ABOVE_WEIGHT, LABEL_WEIGHT = 2, 1, 4
+# The shares of a document's score, beside its best passage.
+NEXT_PASSAGES, WHOLE_DOCUMENT = 0.15, 0.5
+# Shares of a term's weight: for a heading that is about it, and for standing by its neighbour.
+DEFINED, ADJACENT = 0.5, 0.3
 
 
-def _sqlite(query: Query, scope: Sql, limit: int, *, titles: bool) -> list[int]:
-    def spell(term: Term) -> str:
-        return f'"{term.words}"' + "*" * term.prefix
+@dataclass
+class Scored:
+    id: int
+    whole: float
+    # By position in the document, for those that have a keyword.
+    passages: dict[int, float]
 
-    def select(columns: str, wanted: str) -> Sql:
-        match = f"title: ({wanted})" if titles else f"({wanted})"
-        match += "".join(f" NOT {spell(term)}" for term in query.excluded)
-        sql = f"""SELECT {columns} FROM document_search WHERE document_search MATCH %s {scope[0]}
-            ORDER BY rowid DESC LIMIT {limit}"""
-        return sql, [match, *scope[1]]
+    @property
+    def score(self) -> float:
+        best, *others = heapq.nlargest(3, self.passages.values()) or [0]
+        return best + NEXT_PASSAGES * sum(others) + WHOLE_DOCUMENT * self.whole
 
-    groups = dict.fromkeys(" OR ".join(map(spell, group)) for group in query.groups)
-    wanted = " AND ".join(f"({group})" for group in groups)
-    # BM25 counts a phrase in every document that has its words, so those must be few.
-    if " " in query.as_phrase.words and not titles and len(_ids(*select("rowid", wanted))) < limit:
-        # Whatever matches has one of these, so they change only the score.
-        wanted += (
-            f" AND ({' OR '.join(map(spell, dict.fromkeys([query.as_phrase, *query.words])))})"
+    @property
+    def best_passage(self) -> int:
+        return max(sorted(self.passages), key=self.passages.__getitem__, default=0)
+
+
+def rough_order(match: Match, limit: int) -> list[int]:
+    scores = dict.fromkeys(sorted(match.ids), 0.0)
+    for keyword in match.keywords.values():
+        worth = {level: keyword.weight * score for level, score in LEVEL_SCORES.items()}
+        for pk, level in keyword.documents.items():
+            if pk in scores:
+                scores[pk] += worth[level]
+    return heapq.nlargest(limit, scores, key=scores.__getitem__)
+
+
+def score(match: Match, ids: Collection[int]) -> list[Scored]:
+    """In the order of `ids`, less any that were removed a moment ago."""
+    entries = index.read(ids)
+    if missing := [pk for pk in ids if pk not in entries]:  # Still in the old index.
+        entries |= {
+            d.pk: entry_of(d) for d in Document.objects.current_among(missing).with_content()
+        }
+    scorers = {code: _Scorer(match, code) for code in {e.language for e in entries.values()}}
+    return [scorers[entries[pk].language].score(pk, entries[pk]) for pk in ids if pk in entries]
+
+
+class _Scorer:
+    def __init__(self, match: Match, language: str) -> None:
+        self.keywords = [
+            (keyword, match.lookup.readings(keyword.term, language))
+            for keyword in match.keywords.values()
+        ]
+        weights = {runs[0].strip(): keyword.weight for keyword, runs in self.keywords}
+        stems = [stems_of(word, language)[0] for word in match.words]
+        self.pairs = {
+            f" {first} {second} ": ADJACENT * weight
+            for first, second in pairwise(stems)
+            if (weight := (weights.get(first, 0) + weights.get(second, 0)) / 2)
+        }
+
+    def score(self, pk: int, entry: Entry) -> Scored:
+        terms, extras = _Fields(entry.terms), _Fields(entry.extras)
+        lengths = list(map(len, terms.texts))
+        whole, in_title_only = 0.0, 0.0
+        passages: defaultdict[int, float] = defaultdict(float)
+        for keyword, runs in self.keywords:
+            if pk not in keyword.documents:
+                continue
+            counts: Counter[int] = Counter()
+            for run in runs:
+                terms.count(run, counts)
+                if " " not in run.strip():
+                    extras.count(run, counts)
+            in_title = TITLE_WEIGHT * counts.pop(0, 0)
+            total = in_title
+            mentions: defaultdict[int, float] = defaultdict(float)
+            for field, times in counts.items():
+                position, kind = divmod(field - 1, FIELDS)
+                if kind == BODY:
+                    total += times
+                    mentions[position] += times / (1 - B + B * lengths[field] / USUAL_PASSAGE)
+                elif kind == LABELS:
+                    mentions[position] += LABEL_WEIGHT
+                    brevity = USUAL_LABEL / (USUAL_LABEL + lengths[field]) * 2
+                    passages[position] += DEFINED * keyword.weight * brevity
+                elif kind == ABOVE:
+                    mentions[position] += ABOVE_WEIGHT
+            base = _saturated(in_title)
+            in_title_only += keyword.weight * base
+            for position, weighted in mentions.items():
+                passages[position] += keyword.weight * (_saturated(weighted + in_title) - base)
+            length = 1 - B + B * len(entry.terms) / USUAL_DOCUMENT
+            whole += keyword.weight * _saturated(in_title + (total - in_title) / length)
+        best = heapq.nlargest(10, passages, key=passages.__getitem__) or [0]
+        return Scored(
+            pk, whole, {at: passages[at] + in_title_only + self._adjacent(terms, at) for at in best}
         )
-    sql, values = select(f"rowid, bm25(document_search, {TITLE_WEIGHT}, 1) AS score", wanted)
-    return _ids(f"SELECT rowid FROM ({sql}) ORDER BY score, rowid", values)
+
+    def _adjacent(self, terms: "_Fields", position: int) -> float:
+        field = 1 + position * FIELDS + BODY
+        text = terms.texts[field] if field < len(terms.texts) else ""
+        return sum(weight for pair, weight in self.pairs.items() if pair in text)
 
 
-def _postgres(query: Query, scope: Sql, limit: int, *, titles: bool) -> list[int]:
-    column = "title" if titles else "vector"
-    tests = [_join(" OR ", [_has(column, term) for term in group]) for group in query.groups]
-    tests += [_lacks(term) for term in query.excluded]
-    any_word = _join(" || ", [_tsquery(word) for word in query.words])
-    # How often the words occur, for the document's length; and how often they stand together.
-    score = _format(f"ts_rank({column}, {{}}, 1)", any_word)
-    if " " in query.as_phrase.words:
-        together = f"{{}} * (1 + 4 * ts_rank_cd({column}, {{}}, 32))"
-        score = _format(together, score, _tsquery(query.as_phrase))
-    select = f"""SELECT rowid FROM (
-            SELECT rowid, {column} FROM document_search WHERE {{}} {{}} LIMIT {limit}
-        ) AS found ORDER BY {{}} DESC, rowid"""
-    with transaction.atomic(), connection.cursor() as cursor:
-        # The planner does not know that reading every vector takes seconds.
-        cursor.execute("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
-        return _ids(*_format(select, _join(" AND ", tests), scope, score))
+class _Fields:
+    """An entry's terms. Its loops are spelled so as to run in C, as a document may be huge."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.texts = text.split("\n")
+        self.ends = list(map(add, accumulate(map(len, self.texts)), count(1)))
+
+    def count(self, run: str, counts: Counter[int]) -> None:
+        """Adds how often it is in each field."""
+        *before, _ = self.text.split(run)
+        if before:
+            starts = map(add, accumulate(map(len, before)), count(0, len(run)))
+            counts.update(map(bisect_right, repeat(self.ends), starts))
 
 
-def _has(column: str, term: Term) -> Sql:
-    exact = _format(f"{column} @@ {{}}", _tsquery(term))
-    if column == "title" or " " not in term.words:
-        return exact
-    each = _join(" && ", [_tsquery(word) for word in term.split()])
-    spelled = ("%s", [f" {term.words}{'' if term.prefix else ' '}"])
-    test = "(vector @@ {} AND ({} OR strpos(coalesce(words, ''), {}) > 0))"
-    return _format(test, each, exact, spelled)
-
-
-def _lacks(term: Term) -> Sql:
-    if " " in term.words:
-        return _format("NOT {}", _has("vector", term))
-    return _format("vector @@ (!! {})", _tsquery(term))  # This form the index can answer.
-
-
-def _tsquery(term: Term) -> Sql:
-    sql = "phraseto_tsquery('quaero', %s)"
-    if term.prefix:
-        sql = f"regexp_replace({sql}::text, '''$', ''':*')::tsquery"
-    return sql, [term.words]
-
-
-def _format(template: str, *parts: Sql) -> Sql:
-    return template.format(*(sql for sql, _ in parts)), [v for _, values in parts for v in values]
-
-
-def _join(operator: str, parts: Sequence[Sql]) -> Sql:
-    return _format(f"({operator.join(['{}'] * len(parts))})", *parts)
-
-
-def _ids(sql: str, values: list[Any]) -> list[int]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return [row[0] for row in cursor.fetchall()]
+def _saturated(mentions: float) -> float:
+    return mentions * (K1 + 1) / (mentions + K1)

@@ -1,13 +1,23 @@
-"""Full-text search over the current documents."""
+"""Search: from a query and filters to documents, each with its best passage."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Any
+from urllib.parse import quote
 
 from crawler.models import Document
-from crawler.search import ranking, syntax
+from crawler.search import passages, ranking, syntax
 from crawler.search.filters import Filters
-from crawler.search.snippets import Highlighter, Piece
+from crawler.search.languages import language_of
+from crawler.search.lookup import Lookup
+from crawler.search.matching import Match
+from crawler.search.passages import Passage
+from crawler.search.snippets import Highlighter, Piece, densest
 from jobs.errors import Refused
+
+# Of a code block or table row that is too long for a passage, this much is searched for a snippet.
+MOST_SCANNED = 100_000
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,12 @@ class Hit:
     document: Document
     title: list[Piece]
     snippet: list[Piece]
+    # The document's URL, with the page's own anchor if it has one there.
+    link: str
+    heading_path: list[str]
+    # As Markdown, and where that starts in the document's.
+    passage: str
+    offset: int
 
     def as_json(self) -> dict[str, Any]:
         return self.document.as_json() | self.excerpt()
@@ -27,15 +43,18 @@ class Hit:
             if matched:
                 highlights.append([len(brief), len(brief) + len(text)])
             brief += text
-        return {"brief": brief, "highlights": highlights}
+        place = {"link": self.link, "heading_path": self.heading_path, "passage": self.passage}
+        return place | {"brief": brief, "highlights": highlights}
 
 
 @dataclass(frozen=True)
 class Results:
     hits: list[Hit]
     total: int
-    # More than `total` match, but only that many were ranked.
-    capped: bool = False
+    # Sentences for the user, such as that a typo was mended. Show them with the hits.
+    notes: list[str] = field(default_factory=list)
+    # From each word that no document has to the one that was searched for.
+    corrections: dict[str, str] = field(default_factory=dict)
 
 
 def search(
@@ -46,9 +65,10 @@ def search(
     offset: int = 0,
     typing: bool = False,
 ) -> Results:
-    """Takes `words "a phrase" -without this OR that prefix*`. No words find nothing.
+    """Takes `words +needed "a phrase" -without this OR that prefix*`. No words find nothing.
 
-    With `typing`, the last word matches as a prefix.
+    With `typing`, the last word also matches as a prefix. Documents that the filters leave out
+    have no effect on the results, their count or the notes.
     """
     if limit < 1 or offset < 0:
         raise Refused("The limit must be 1 or more, and the offset 0 or more")
@@ -60,12 +80,75 @@ def search(
         if query.excluded or query.source_type:
             raise Refused("Add a word to look for: -word and type: only narrow a search")
         return Results([], 0)
-    ids, capped = ranking.rank(query, within)
-    page = ids[offset : offset + limit]
-    found = Document.objects.current_among(page).with_content().in_bulk()
-    highlighter = Highlighter([query.as_phrase, *query.terms])
+    match = Match(query, Lookup(within))
+    ids = ranking.rough_order(match, max(offset + limit, ranking.MOST_READ))
+    best = ranking.score(match, ids[: ranking.MOST_READ])
+    best.sort(key=lambda scored: -scored.score)
+    page = best[offset : offset + limit]
+    page += ranking.score(match, ids[max(offset, ranking.MOST_READ) : offset + limit])
+    found = Document.objects.current_among([s.id for s in page]).with_content().in_bulk()
+    highlighter = cache(partial(Highlighter, match))
     hits = [
-        Hit(d, highlighter.mark(str(d)), highlighter.snippet(d.content_markdown))
-        for d in (found[pk] for pk in page if pk in found)
+        _hit(document, scored.best_passage, highlighter(_language(document)))
+        for scored in page
+        if (document := found.get(scored.id))
     ]
-    return Results(hits, len(ids), capped)
+    return Results(hits, len(match.ids), match.notes, match.corrections)
+
+
+def highlighter_for(text: str, document: Document) -> Highlighter:
+    """To mark a query's words anywhere in one document."""
+    lookup = Lookup(Document.objects.filter(pk=document.pk))
+    return Highlighter(Match(syntax.parse(text, typing=True), lookup), _language(document))
+
+
+def link_to(document: Document, anchor: str) -> str:
+    if not anchor or not document.url or "#" in document.url:
+        return document.url
+    return f"{document.url}#{quote(anchor, safe='!$&*+,/:;=?@')}"
+
+
+def _language(document: Document) -> str:
+    return language_of(document.metadata.get("language"), document.content_markdown)
+
+
+def _hit(document: Document, position: int, highlighter: Highlighter) -> Hit:
+    markdown = document.content_markdown
+    cut = passages.cut(markdown, document.content.anchors) or [Passage(0, 0, (), (), "")]
+    passage = cut[min(position, len(cut) - 1)]  # It may have changed since it was scored.
+    text = _shortened(markdown[passage.start : passage.end], highlighter)
+    snippet = highlighter.snippet(text)
+    link = link_to(document, _anchor(passage, highlighter))
+    title = highlighter.mark(str(document))
+    return Hit(document, title, snippet, link, passage.heading_path, text, passage.start)
+
+
+def _anchor(passage: Passage, highlighter: Highlighter) -> str:
+    """Where several headings or terms share a text, that of the one that matched."""
+    anchored = [label for label in reversed(passage.labels) if label.anchor]
+    if len(anchored) < 2:
+        return passage.anchor
+
+    def worth(label: passages.Label) -> float:
+        name = label.text.partition("(")[0]
+        return sum({span.run: span.weight for span in highlighter.spans(name)}.values())
+
+    return max(anchored, key=worth).anchor
+
+
+def _shortened(markdown: str, highlighter: Highlighter) -> str:
+    """A code block or table row may be longer than a passage. Then the lines that matched stay."""
+    if len(markdown) <= passages.SIZE:
+        return markdown
+    fence = re.search(r"^[ >]*(?:[-*+] |\d+[.)] )?(`{3,20}|~{3,20})(\w{0,20})", markdown, re.M)
+    room = passages.SIZE - 100
+    at = densest(highlighter.spans(markdown[:MOST_SCANNED]), room // 2)
+    start = max(min(at - room // 4, len(markdown) - room), 0)
+    start = start and (markdown.find("\n", start, at) + 1 or start)
+    end = start + room
+    if end < len(markdown):
+        end = max(markdown.rfind("\n", start + room * 3 // 4, end), 0) or end
+    text = markdown[start:end]
+    if fence and start > fence.start():
+        text = f"{fence[1]}{fence[2]}\n{text}"
+    return f"{text}\n{fence[1]}" if fence and end < len(markdown) else text

@@ -1,27 +1,16 @@
-"""The passage of a document that best shows why it matched, as data for any interface."""
+"""The words of a text that matched a query, and the stretch that shows them best."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from crawler.search.syntax import Term
-from crawler.search.text import HTML_TAG, UNSPACED, Folded, composed, plain_text
+from crawler.search.matching import Match
+from crawler.search.text import composed, readable
+from crawler.search.words import Word, names_in, pairs_of, parts_of, stems_of
 
 LENGTH = 200
 LEAD = 50
-MOST_MATCHES = 60
-MOST_READ = 1_000_000
-# Stands where a link's target stood, which tells its brackets from those in code.
-_LINKED = "\0"
-_MARKUP = re.compile(
-    r"\\([!-/:-@\[-`{-~])|^ *(?:`{3,}\w*|#{1,6} |> |[-|: ]{3,}$|\|)| \||`"
-    r"|!?\[(?=(?:!\[|[^][\\]|\\.)*\0)|\0|(?<![\w*])\*{1,2}(\w[^*\n\0]*)(?<! )\*{1,2}",
-    re.MULTILINE,
-)
-_TAG = re.compile(rf"(?<!\\){HTML_TAG}")  # Dropped from table rows alone, as code may hold one.
-# The index matches by stem. These endings come close enough to show what it found.
-_ENDING = "(?:ations?|ions?|ings?|ie[sd]|e[sd]|ly|[esy])"
 
 
 class Piece(NamedTuple):
@@ -29,69 +18,92 @@ class Piece(NamedTuple):
     matched: bool
 
 
+class Span(NamedTuple):
+    start: int
+    end: int
+    # The run of terms that matched, and how telling it is.
+    run: str
+    weight: float
+
+
 class Highlighter:
-    def __init__(self, terms: Sequence[Term]) -> None:
-        self.patterns = [re.compile(_pattern(term)) for term in dict.fromkeys(terms)]
+    def __init__(self, match: Match, language: str) -> None:
+        self.language = language
+        self.weights = {
+            run: keyword.weight
+            for keyword in match.keywords.values()
+            for run in match.lookup.readings(keyword.term, language)
+        }
+        self.phrases = [run for run in self.weights if " " in run.strip()]
+        self.prefixes = [run for run in self.weights if run[-1] != " " and run not in self.phrases]
+        self.pairs = set(pairwise(stems_of(word, language)[0] for word in match.words))
 
     def mark(self, text: str) -> list[Piece]:
         text = composed(text)
-        pieces, done = [], 0
-        for start, end, _ in self._matches(text):
-            if start >= done:
-                pieces += [Piece(text[done:start], False), Piece(text[start:end], True)]
-                done = end
-        return [piece for piece in (*pieces, Piece(text[done:], False)) if piece.text]
+        return self._pieces(text, self.spans(text), 0, len(text))
 
     def snippet(self, markdown: str) -> list[Piece]:
-        text = composed(plain_text(markdown[:MOST_READ], _LINKED))
-        best = self._densest(self._matches(text))
-        before = text[max(best - 4 * LEAD, 0) : best]
-        window = _readable(before + text[best : best + 4 * LENGTH])
-        start = len(_readable(before))
-        before, after = window[:start].lstrip(), window[start:].rstrip()
-        if len(before) > LEAD:
-            before = "…" + before[-LEAD:].split(" ", 1)[-1]
-        passage = (before + after).strip()
-        if len(passage) > LENGTH:
-            cut = passage.rfind(" ", LENGTH - 30, LENGTH)
-            passage = passage[: cut if cut > 0 else LENGTH - 1] + "…"
-        return self.mark(passage)
+        text = composed(readable(markdown))
+        spans = self.spans(text)
+        start = max(min(densest(spans, LENGTH - LEAD) - LEAD, len(text) - LENGTH + 1), 0)
+        if start:
+            start = text.find(" ", start, start + 30) + 1 or start
+        end = start + LENGTH - bool(start)
+        if end < len(text):
+            end = max(text.rfind(" ", end - 30, end), 0) or end - 1
+        before, after = [Piece("…", False)] * bool(start), [Piece("…", False)] * (end < len(text))
+        return before + self._pieces(text, spans, start, end) + after
 
-    def _matches(self, text: str) -> list[tuple[int, int, int]]:
-        """Start, end and the number of the term."""
-        folded = Folded(text)
-        found = [
-            (*folded.original_span(*match.span()), number)
-            for number, pattern in enumerate(self.patterns)
-            for match in islice(pattern.finditer(folded.text), MOST_MATCHES)
-        ]
-        return sorted(found, key=lambda match: (match[0], -match[1]))
+    def spans(self, text: str) -> list[Span]:
+        """Takes `composed` text."""
+        found, words = [], []
+        for name in names_in(text):
+            words += name.words
+            if name.unspaced:
+                found += [span for pair in pairs_of(name) for span in self._find(pair, pair.text)]
+            elif whole := name.whole:
+                found += self._find(Word(name.start, name.end, name.text), whole)
+        for word in words:
+            spans = list(self._find(word, *stems_of(word.text, self.language)))
+            found += spans
+            if not spans and not word.text[1:].islower():
+                for part in parts_of(word.text):
+                    start = word.start + word.text.index(part)
+                    within = Word(start, start + len(part), part)
+                    found += self._find(within, *stems_of(part, self.language))
+        return sorted(found + list(self._phrases_in(words)))
 
-    def _densest(self, matches: list[tuple[int, int, int]]) -> int:
-        def terms_near(at: int) -> int:
-            reach = matches[at][0] + LENGTH - LEAD
-            return len({number for _, end, number in matches[at : at + 12] if end <= reach})
+    def _find(self, word: Word, *terms: str) -> Iterator[Span]:
+        for term in terms:
+            run = f" {term} "
+            for known in [run] if run in self.weights else filter(run.startswith, self.prefixes):
+                yield Span(word.start, word.end, known, self.weights[known])
 
-        return matches[max(range(len(matches)), key=terms_near)][0] if matches else 0
+    def _phrases_in(self, words: list[Word]) -> Iterator[Span]:
+        """Phrases, and words that stand side by side as they do in the query."""
+        stems = [stems_of(word.text, self.language)[0] for word in words]
+        for at, pair in enumerate(pairwise(stems)):
+            if pair in self.pairs and all(f" {stem} " in self.weights for stem in pair):
+                yield Span(words[at].start, words[at + 1].end, " ".join(pair), 0.1)
+        for run in self.phrases:
+            size, first = len(run.split()), run.split()[0]
+            for at, stem in enumerate(stems):
+                if stem == first and f" {' '.join(stems[at : at + size])} ".startswith(run):
+                    yield Span(words[at].start, words[at + size - 1].end, run, self.weights[run])
+
+    def _pieces(self, text: str, spans: list[Span], start: int, end: int) -> list[Piece]:
+        marks = bytearray(len(text))
+        for span in spans:
+            marks[span.start : span.end] = b"\1" * (span.end - span.start)
+        runs = re.compile(b"\0+|\1+").finditer(marks, start, end)
+        return [Piece(text[run.start() : run.end()], bool(run[0][0])) for run in runs]
 
 
-def _pattern(term: Term) -> str:
-    words = [_word(word) for word in term.words.split()]
-    end = r"[^\W_]*" if term.prefix else r"(?![a-z0-9])"
-    return r"[\W_]{0,8}".join(words) + ("" if UNSPACED.match(term.words[-1]) else end)
+def densest(spans: list[Span], length: int) -> int:
+    """Where the stretch of that length starts that has the most telling matches."""
 
+    def worth(at: int) -> float:
+        near = (span for span in spans[at : at + 30] if span.end <= spans[at].start + length)
+        return sum({span.run: span.weight for span in near}.values())
 
-def _word(word: str) -> str:
-    if UNSPACED.match(word):
-        return word
-    root = re.sub(rf"(?<=...)(?:(?<=(.))\1(?=ing|ed))?{_ENDING}$", "", word)
-    literal = re.escape(root)
-    # Starting with the literal, and looking back afterwards, lets `re` skip ahead quickly.
-    start = f"{literal}(?<![a-z0-9]{literal})"
-    return f"{start}(?:{re.escape(root[-1])}?{_ENDING}s?)?" if len(root) > 2 else start
-
-
-def _readable(markdown: str) -> str:
-    lines = markdown.split("\n")
-    markdown = "\n".join(_TAG.sub(" ", line) if " |" in line else line for line in lines)
-    return re.sub(r"\s+", " ", _MARKUP.sub(r"\1\2", markdown))
+    return spans[max(range(len(spans)), key=worth)].start if spans else 0

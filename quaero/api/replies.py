@@ -151,6 +151,9 @@ class Results(Page):
 
 
 class Hit(Document):
+    link: str
+    heading_path: list[str]
+    passage: str
     brief: str
     highlights: list[tuple[int, int]]
 
@@ -160,6 +163,8 @@ class SearchResults(Page):
     count: int
     query: str
     capped: bool
+    notes: list[str]
+    corrections: dict[str, str]
 
 
 class Change(Reply):

@@ -11,7 +11,7 @@ router = Router(tags=["documents"])
 
 
 class Search(DocumentFilters, Page):
-    q: str = Field("", description='`words "a phrase" -without this OR that prefix*`')
+    q: str = Field("", description='`words +needed "a phrase" -without this OR that prefix*`')
     limit: int = Field(50, ge=1, description="More than 100 counts as 100")
     content: bool = Field(True, description="Include `content_markdown`")
 
@@ -24,5 +24,6 @@ def search_documents(request: HttpRequest, asked: Query[Search]) -> dict[str, An
     results = [
         document_json.one(hit.document, content=asked.content) | hit.excerpt() for hit in found.hits
     ]
-    reply = {"results": results, "count": len(results), "query": asked.q, "capped": found.capped}
+    reply = {"results": results, "count": len(results), "query": asked.q, "capped": False}
+    reply |= {"notes": found.notes, "corrections": found.corrections}
     return reply | asked.envelope(found.total)

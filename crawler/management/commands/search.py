@@ -27,10 +27,11 @@ class Command(BaseCommand):
             document = hit.document
             marks = " (gone)" * document.gone + " (held: may be out of date)" * document.held
             self.stdout.write(f"{number}. {self.marked(hit.title)}{marks}")
-            self.write(f"   {document.url}  (document {document.pk})")
+            self.write(f"   {hit.link}  (document {document.pk})")
             self.stdout.write(f"   {self.marked(hit.snippet)}\n\n")
-        more = "more than " * found.capped
-        self.say(f"{len(found.hits)} of {more}{found.total:,}" if found.hits else "No matches.")
+        for note in found.notes:
+            self.say(note)
+        self.say(f"{len(found.hits)} of {found.total:,}" if found.hits else "No matches.")
 
     def marked(self, pieces: list[Piece]) -> str:
         bold = self.stdout.isatty()

@@ -4,7 +4,7 @@ from contextlib import closing
 from django.db import connection
 
 from crawler.models import Change
-from crawler.search import index
+from crawler.search import entries, index
 from crawler.search.results import search
 from tests.support.documents import write
 
@@ -19,7 +19,7 @@ def test_reindex_mends_missing_stale_and_stray_entries(engine, monkeypatch):
     monkeypatch.setattr("crawler.maintenance.reindex.BATCH", 2)
     missing, stale, _ = (write(key, "Walrus.") for key in "abc")
     index.drop([missing.pk, stale.pk])
-    index.add([(stale.pk, "b", "Penguin."), (10**9, "stray", "Penguin.")])
+    index.add(dict.fromkeys([stale.pk, 10**9], entries.make("b", "Penguin.", [], "en")))
     assert run(engine, "reindex", dry_run=True)["documents_to_reindex"] == 3
     assert search("walrus").total == 1
 

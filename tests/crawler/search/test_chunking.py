@@ -4,7 +4,7 @@ from django.core.management import call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.search import chunks
+from crawler.search import passages
 from tests.support.documents import write
 
 CODE = "```sh\n# not a heading\n\n" + "echo one two three\n" * 5 + "```"
@@ -16,13 +16,11 @@ BLOCKS += [f"| a | b |\n| --- | --- |\n{ROW}\n{ROW}"]
 @given(st.lists(st.sampled_from(BLOCKS), max_size=8), st.integers(50, 300))
 def test_nothing_is_lost_and_only_code_and_rows_pass_the_size(blocks, size):
     markdown = "\n\n".join(blocks)
-    found = chunks.split(markdown, size)
-    texts = [chunk.text for chunk in found]
+    texts = [markdown[passage.start : passage.end] for passage in passages.cut(markdown, [], size)]
     assert "".join("".join(texts).split()) == "".join(markdown.split())
-    assert all(len(text) <= size or text in (CODE, ROW) for text in texts)
+    assert all(len(text) <= size or CODE in text or ROW in text for text in texts)
     for whole in (CODE, ROW):
         assert sum(text.count(whole) for text in texts) == markdown.count(whole)
-    assert len({chunk.id for chunk in found}) == len(found)
 
 
 def test_an_edit_changes_one_hash_and_no_id(api, capfd):

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from crawler.documents import store
 from crawler.models import Document
-from crawler.search import ranking
 from crawler.search.filters import Filters
 from crawler.search.results import search
 from jobs.errors import Refused
@@ -36,9 +35,10 @@ def marked(pieces):
         ("jumps OR whale", "ac"),
         ("wha*", "c"),
         ("wha", ""),
-        ("red whale", ""),
-        ("(jumps OR whale) red", "a"),
-        ("red (whale OR jum*)", "a"),
+        ("red whale", "abc"),
+        ("+red +whale", ""),
+        ("(jumps OR whale) AND red", "a"),
+        ("red AND (whale OR jum*)", "a"),
         ('("red hen" OR whale) OR (jumps)', "abc"),
         ("(fox type:jira)", "b"),
         ("red AND hen", "b"),
@@ -181,15 +181,6 @@ def test_search_follows_edits_removals_and_restores():
     assert titles("hen") == []
     store.restore([document.pk])
     assert titles("hen") == ["a"]
-
-
-def test_a_very_common_word_still_finds_its_titles_and_obeys_filters(monkeypatch):
-    monkeypatch.setattr(ranking, "MOST_SCORED", {"sqlite": 8, "postgresql": 8})
-    for number in range(30):
-        write(f"n{number}", "fox", "Fox" if number == 15 else "", tags=[f"t{number}"])
-    found = search("fox")
-    assert (found.hits[0].document.title, found.total, found.capped) == ("Fox", 8, True)
-    assert titles("fox", Filters(tag="t14")) == ["n14"]
 
 
 PIECES = [*"\"'*-+:()&|!\\%{}^ \0\ud800²\u0301", "OR", "AND", "NEAR", "title:", "fox", "中", "<->"]

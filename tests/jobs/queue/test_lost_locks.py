@@ -12,7 +12,7 @@ from tests.support.waiting import wait_until
 WRITER = """
 import os, signal, psycopg
 from django.db import connection, transaction
-from crawler.search import index
+from crawler.search import entries, index
 from jobs import db
 
 def freeze():
@@ -31,7 +31,9 @@ with transaction.atomic():
 IS_FREE = "SELECT pg_try_advisory_xact_lock(hashtextextended('lock', 0))"
 MOMENTS = {
     "between statements": "freeze()",
-    "while sending rows": "index.add([(n, 'Title', 'word ' * 10_000) for n in [*range(20), 1j]])",
+    "while sending rows": (
+        "index.add(dict.fromkeys([*range(20), 1j], entries.make('', 'word ' * 10_000, [], 'en')))"
+    ),
     "while taking a reply": (
         "connection.connection.pgconn.send_query(b\"SELECT repeat('x', 50000000)\"); freeze()"
     ),

@@ -29,7 +29,7 @@ def shown(client, text):
     ("query", "titles"),
     [
         ("q=red+fox", "fox hen"),
-        ("q=red+fle", "hen"),
+        ("q=red+AND+fle", "hen"),
         ('q="red+fox"', "fox"),
         ("q=red+-hen", "fox"),
         ("q=red&tag=birds", "hen"),
