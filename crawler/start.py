@@ -48,6 +48,8 @@ def save_and_start(
     if not definition or proposal.changes or proposal.trusted != bool(definition.trusted_origins):
         lifecycle.lock_active_job(proposal.parsed.definition.id)
         definition = store.save(proposal.parsed, origin, trusted=proposal.trusted)
+    if not definition.enabled:
+        raise Refused(f"The definition {definition.pk} is disabled. Enable it, or give a new id")
     start = lifecycle.start_or_resume if resume else lifecycle.start
     trigger = "api" if origin == Origin.API else "manual"
     return start(definition, trigger=trigger, full=full), proposal
@@ -63,7 +65,8 @@ def propose(urls: list[str], options: dict[str, Any], origin: str, *, trusted: b
         names = {"id": pk or default_id(urls), "name": keys.pop("name", None) or name}
         return Proposal(parse_data(names | keys | {"start_urls": urls}), trusted)
 
-    before = keys_of(existing.spec)
+    # Read afresh, as the stored reading lacks keys that a later release has added.
+    before = keys_of(store.parse_for(existing, existing.toml).definition.as_json())
     if not _starts_from(before, urls):
         # A script may move its own definition. Anyone else has probably picked a taken id.
         if not before or existing.origin != origin or origin == Origin.BROWSER:

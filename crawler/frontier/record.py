@@ -1,5 +1,6 @@
 """What became of a job's URLs, for every interface."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Count, F, Max, Q, QuerySet
@@ -8,8 +9,10 @@ from crawler.models import Change, CrawlUrl, Document, Outcome
 from crawler.models.frontier import PAGE_KINDS
 from crawler.policy.identity import key_of
 from jobs.errors import Refused
-from jobs.models import Job
+from jobs.models import Job, Status
 from jobs.outbound.urls import clean_url
+
+SCHEMES = ("https", "http")
 
 
 def urls_of(job: Job, outcome: str = "", code: str = "") -> QuerySet[CrawlUrl]:
@@ -29,11 +32,27 @@ def groups(job: Job) -> list[dict[str, Any]]:
     return [dict(group) for group in counted]
 
 
-def look_up(job: Job, url: str) -> CrawlUrl | None:
+def explained(job: Job, rows: Iterable[CrawlUrl]) -> Iterator[CrawlUrl]:
+    """Gives a reason to URLs that an ended job left unread. They stay pending, for a retry."""
+    for row in rows:
+        if job.is_finished and row.outcome == Outcome.PENDING:
+            ending = "was cancelled" if job.status == Status.CANCELLED else job.status
+            row.reason = f"The job {ending} before it read this URL"
+        yield row
+
+
+def look_up(job: Job, text: str) -> CrawlUrl | None:
+    """The URL as typed, or else with or without its last slash. Its scheme may be left out."""
+    text = text.strip()
+    is_bare = "://" not in text.partition("?")[0] and any(mark in text for mark in ".:/")
     try:
-        return urls_of(job).filter(key=key_of(clean_url(url))).first()
+        urls = [clean_url(f"{s}://{text}") for s in SCHEMES] if is_bare else [clean_url(text)]
     except ValueError as error:
         raise Refused(str(error)) from None
+    for path, mark, query in [url.partition("?") for url in urls]:
+        urls.append((path[:-1] if path.endswith("/") else f"{path}/") + mark + query)
+    found = {row.key: row for row in urls_of(job).filter(key__in=list(map(key_of, urls)))}
+    return next(explained(job, (found[key] for key in map(key_of, urls) if key in found)), None)
 
 
 def documents_of(job: Job) -> QuerySet[Document]:

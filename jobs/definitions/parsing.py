@@ -27,8 +27,8 @@ class Parsed(NamedTuple):
     warnings: list[str]
 
 
-def parse(text: str, default_name: str = "") -> Parsed:
-    """Raises `Refused`, naming the key or the line. `default_name` stands in for id and name."""
+def parse(text: str, default_name: str = "", default_id: str = "") -> Parsed:
+    """Raises `Refused`, naming the key or the line. The defaults stand in for a missing key."""
     if len(text) > MAX_SIZE:
         raise Refused(f"a definition may have at most {MAX_SIZE:,} characters")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
@@ -39,7 +39,7 @@ def parse(text: str, default_name: str = "") -> Parsed:
         _check_values(data)
         _check_values(text)  # For its comments.
         if default_name:
-            data.setdefault("id", id_from(default_name))
+            data.setdefault("id", default_id or id_from(default_name))
         if "id" not in data:
             raise Refused('id: give the definition one, like id = "my-site"')
         data.setdefault("name", default_name or data["id"])

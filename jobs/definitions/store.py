@@ -10,7 +10,7 @@ from django.db import transaction
 
 from jobs import db, lifecycle
 from jobs.definitions.dialects import with_keys
-from jobs.definitions.parsing import Parsed, id_from, parse
+from jobs.definitions.parsing import Parsed, parse
 from jobs.definitions.schema import Definition
 from jobs.errors import Conflict, Forbidden, NotFound, Refused
 from jobs.models import JobDefinition
@@ -30,7 +30,7 @@ def get(definition_id: str, *, lock: bool = False) -> JobDefinition:
 
 def parse_for(row: JobDefinition, text: str) -> Parsed:
     """A new text for a definition, whose id and name may both have come from its file's name."""
-    return parse(text, row.name if id_from(row.name) == row.pk else row.pk)
+    return parse(text, row.pk if "name" in tomli.loads(row.toml) else row.name, row.pk)
 
 
 def portable_text(row: JobDefinition) -> str:

@@ -177,7 +177,7 @@ def list_urls(request: HttpRequest, job_id: int, asked: Query[UrlList]) -> dict[
     if asked.url:
         found = record.look_up(job, asked.url)
         rows = rows.filter(pk=found.pk) if found else rows.none()
-    urls = [row.as_json() for row in asked.of(rows)]
+    urls = [row.as_json() for row in record.explained(job, asked.of(rows))]
     return {"job_id": job_id, "urls": urls, "count": len(urls)} | asked.envelope(rows.count())
 
 

@@ -58,7 +58,9 @@ def urls(request: HttpRequest, pk: int) -> HttpResponse:
     job = queries.get_top_job(pk)
     rows = record.urls_of(job, request.GET.get("outcome", ""), request.GET.get("code", ""))
     groups = sorted(record.groups(job), key=lambda group: Outcome.values.index(group["outcome"]))
-    context: dict[str, Any] = {"page": paginate(request, rows), "groups": groups}
+    page = paginate(request, rows)
+    page.object_list = list(record.explained(job, page))
+    context: dict[str, Any] = {"page": page, "groups": groups}
     if typed := request.GET.get("url", "").strip():
         context["answer"] = _explain(job, typed)
     return render(request, "dashboard/job_urls.html", frame(job, "urls") | context)

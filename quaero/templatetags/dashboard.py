@@ -8,6 +8,7 @@ from typing import Any
 
 from django import template
 from django.templatetags.static import static
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
@@ -113,6 +114,20 @@ def outcome(job: Job) -> str:
     keys = ["added", "changed", "removed", "held", "failed_urls", "unchanged"]
     counts = [(key.removesuffix("_urls"), job.progress.get(key)) for key in keys]
     return ", ".join(f"{count:,} {word}" for word, count in counts if count)
+
+
+@register.filter
+def outcome_in(outcome: str, job: Job) -> str:
+    """A URL's outcome. Nothing is pending in a job that has ended."""
+    return "unread" if outcome == "pending" and job.is_finished else outcome
+
+
+@register.filter
+def job_link(job_id: int) -> str:
+    """To the job's changes. Documents outlive the jobs that wrote them."""
+    if not Job.objects.filter(pk=job_id).exists():
+        return f"job {job_id}, since deleted"
+    return format_html('<a href="{}">job {}</a>', reverse("job-changes", args=[job_id]), job_id)
 
 
 @register.filter

@@ -33,6 +33,11 @@ const form = notice?.closest("form");
 const address = form?.getAttribute("action") || location.pathname;
 const key = `unsaved ${address}`;
 const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
+// Not its present value, which the browser fills in by itself after Back.
+function defaultOf(field) {
+  if (field.type === "checkbox") return field.defaultChecked;
+  return field.options ? field.querySelector("[selected]")?.value : field.defaultValue;
+}
 const isKept = (field) => field?.matches?.("[name]:not([type=password], [type=file])");
 const read = () => JSON.parse(sessionStorage.getItem(key)) ?? {};
 let isExpected = false;
@@ -51,7 +56,7 @@ function restore() {
   const edited = [];
   for (const [name, value] of Object.entries(read())) {
     const field = form.elements[name];
-    if (!isKept(field) || valueOf(field) === value) continue;
+    if (!isKept(field) || defaultOf(field) === value) continue;
     if (field.options && ![...field.options].some((option) => option.value === value)) continue;
     field[field.type === "checkbox" ? "checked" : "value"] = value;
     if (field.type !== "hidden") edited.push(field);
@@ -84,7 +89,10 @@ if (notice?.hasAttribute("data-posted")) {
   addEventListener("load", restore); // By then htmx listens for the fields' input.
 }
 
-form?.addEventListener("input", ({ target }) => keep([...Object.keys(read()), target.name]));
+form?.addEventListener("input", ({ target }) => {
+  isExpected = false;
+  keep([...Object.keys(read()), target.name]);
+});
 
 addEventListener("submit", (event) => {
   if (event.defaultPrevented) return;
@@ -95,7 +103,7 @@ addEventListener("submit", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-discard]")) sessionStorage.removeItem(key);
-  isExpected = Boolean(target.closest("a[href]"));
+  if (target.closest("a[href]")) isExpected = true;
 });
 
 // live.js is about to reload the page, which then asks for a sign-in.

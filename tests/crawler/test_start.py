@@ -41,6 +41,9 @@ def test_options_change_their_keys_of_the_urls_definition_and_no_others(text):
 
 def test_the_same_request_saves_nothing_and_joins_the_job():
     first, _ = crawl(id="mine", tags=["a"])
+    del first.snapshot["steps"][0]["config"]["keep_removed"]  # As an earlier release stored it.
+    first.save()
+    JobDefinition.objects.update(spec=first.snapshot)
     again, proposal = crawl(origin="api", trusted=False, tags=["a"])
 
     row = JobDefinition.objects.get()

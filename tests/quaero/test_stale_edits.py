@@ -87,10 +87,11 @@ def test_a_quick_crawl_leaves_a_full_one_alone(api):
     assert store.get(full).toml == before
 
 
-def test_the_editor_keeps_a_name_that_came_from_the_file(admin_client, tmp_path):
-    (tmp_path / "My Handbook.toml").write_text(f'start_urls = ["{URL}"]\n')
+@pytest.mark.parametrize(("line", "pk"), [("", "My-Handbook"), ('id = "d"', "d")])
+def test_the_editor_keeps_a_name_that_came_from_the_file(admin_client, tmp_path, line, pk):
+    (tmp_path / "My Handbook.toml").write_text(f'{line}\nstart_urls = ["{URL}"]\n')
     [loaded] = files.load([tmp_path])
-    admin_client.post("/definitions/My-Handbook/", {"toml": f"{loaded.parsed.toml}# Edited"})
+    admin_client.post(f"/definitions/{pk}/", {"toml": f"{loaded.parsed.toml}# Edited"})
 
     assert JobDefinition.objects.values_list("name", "origin").get() == ("My Handbook", "browser")
 

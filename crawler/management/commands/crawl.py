@@ -62,6 +62,8 @@ class Command(BaseCommand):
             self.say(f"Using the definition {existing.pk}")
         for change in proposal.changes:
             self.say(f"Changed {change}")
+        if existing and existing.file_path and proposal.changes:
+            self.say(f"That holds until {existing.file_path} is next changed")
         foreground.run_to_end(self, [job])
 
     def preview(self, parsed: Parsed, trusted: bool) -> None:

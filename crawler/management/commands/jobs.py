@@ -103,6 +103,6 @@ class Command(BaseCommand):
         if options["url"] and not (found := record.look_up(job, options["url"])):
             raise Refused(f"No page that job {job.pk} read links to {options['url']}")
         rows = [found] if options["url"] else record.urls_of(job, options["outcome"]).iterator()
-        for row in filter(None, rows):
+        for row in record.explained(job, filter(None, rows)):
             source = f"  (from {row.found_on})" if options["url"] and row.found_on else ""
             self.show(row.as_json(), f"{row.outcome:9} {row.url}  {row.reason}{source}".rstrip())

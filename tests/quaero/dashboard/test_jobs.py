@@ -141,6 +141,8 @@ def test_any_url_is_explained(admin_client, engine, manual):
     assert "skipped" in answer("https://elsewhere.example/")
     assert "no record" in answer(f"{manual.url}/unlinked")
     assert "is not a URL" in answer("what")
+    for as_printed in ("/foxes", "/foxes/"):
+        assert "Document Foxes" in answer(manual.url.removeprefix("http://") + as_printed)
     assert "stored 3" in text_of(admin_client.get(path), ".index")
     assert len(admin_client.get(path, {"outcome": "failed"}).context["page"]) == 1
 
@@ -210,7 +212,7 @@ def test_a_draft_takes_the_name_that_is_written_in_it(script):
     assert (renamed.name, renamed.description) == ("Trial", "As it was")
 
 
-def test_retry_is_offered_where_it_works_and_named_for_what_it_does(engine, manual):
+def test_retry_is_offered_where_it_works_and_named_for_what_it_does(admin_client, engine, manual):
     def labels(job):
         return [verb.label for verb in controls.offered(job).values()]
 
@@ -219,6 +221,8 @@ def test_retry_is_offered_where_it_works_and_named_for_what_it_does(engine, manu
     cancelled = lifecycle.rerun(job)
     engine.deliver_one()
     assert labels(lifecycle.cancel(cancelled)) == ["Continue the crawl", "Rerun"]
+    said = text_of(admin_client.get(f"/jobs/{cancelled.pk}/urls"), "tbody")
+    assert "The job was cancelled before it read this URL unread" in said
     Crawl.objects.filter(step__parent=job).delete()
     assert labels(job) == ["Rerun"]
 
