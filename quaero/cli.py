@@ -32,10 +32,12 @@ COMMANDS = {
     "users": "Manage users",
     "token": "Manage API tokens",
     "backup": "Copy the database, settings and definition files",
+    "move-database": "Copy an SQLite install into PostgreSQL",
 }
 NEED_NOTHING = {"help", "version", "check", "makemigrations"}
-NEED_DATABASE = {"definitions", "jobs", "queue", "places", "backup"}
+NEED_DATABASE = {"definitions", "jobs", "queue", "places", "backup", "move_database"}
 NEED_DATABASE |= {"search", "export", "changes", "documents"}
+NEVER_UPGRADE = {"backup", "move_database"}  # They must leave the data as it is.
 OPTIONS_THAT_NEED_NOTHING = {"-h", "--help", "--check", "--schema"}
 
 
@@ -89,7 +91,7 @@ def _run(arguments: list[str]) -> None:
 
     from quaero import install
 
-    name = arguments[0]
+    name = "move_database" if arguments[0] == "move-database" else arguments[0]
     options = takewhile(lambda argument: argument != "--", arguments)
     bare = name in NEED_NOTHING or not OPTIONS_THAT_NEED_NOTHING.isdisjoint(options)
     creates = not bare and name not in NEED_DATABASE
@@ -109,9 +111,8 @@ def _run(arguments: list[str]) -> None:
             install.create_schema()
         elif not bare:
             install.require_database()
-            # A backup is what one makes before an upgrade, so it copies the data as it is.
-            if name != "backup" and install.is_from_an_earlier_release():
+            if name not in NEVER_UPGRADE and install.is_from_an_earlier_release():
                 install.create_schema()
-        execute_from_command_line(["quaero", *arguments])
+        execute_from_command_line(["quaero", name, *arguments[1:]])
     except DatabaseError as error:
         sys.exit(f"Database error: {' '.join(str(error).split())}")

@@ -50,16 +50,16 @@ def create_schema() -> None:
         _copy_examples()
         if connection.vendor == "sqlite":
             _create_sqlite_file()
-            _migrate()
+            migrate()
             return
-        if not settings.QUAERO.secret_key:
+        if not settings.QUAERO.secret_key and not _was_moved_from_here():
             raise Refused("With PostgreSQL, set secret_key (QUAERO_SECRET_KEY) on every machine")
         postgresql.refuse_shared_sessions(connection)
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [SCHEMA_LOCK])
-            _migrate()
+            migrate()
             cursor.execute("SELECT pg_advisory_unlock(%s)", [SCHEMA_LOCK])
-        _check_key()
+        check_key()
 
 
 def require_database() -> None:
@@ -101,16 +101,28 @@ def _copy_examples() -> None:
         shutil.copytree(settings.ASSETS_DIR / "job_definitions", folder)
 
 
-def _migrate() -> None:
+def migrate() -> None:
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, skip_checks=True)
 
 
-def _check_key() -> None:
+def check_key() -> None:
     """Machines with different keys would discard each other's messages and sessions."""
     from jobs.models import State
 
-    ours = salted_hmac("quaero.install", "key", algorithm="sha256").hexdigest()
+    ours = _key_fingerprint()
     if State.objects.get_or_create(name="secret_key", defaults={"value": ours})[0].value != ours:
         raise Refused("secret_key differs from the one this database was first used with")
+
+
+def _was_moved_from_here() -> bool:
+    """After `move-database`, the key in the data folder is the database's own."""
+    from jobs.models import State
+
+    has_tables = State._meta.db_table in connection.introspection.table_names()
+    return has_tables and State.objects.filter(name="secret_key", value=_key_fingerprint()).exists()
+
+
+def _key_fingerprint() -> str:
+    return salted_hmac("quaero.install", "key", algorithm="sha256").hexdigest()

@@ -126,16 +126,16 @@ if QUAERO.public_url.startswith("https:"):
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 
-def _database() -> dict[str, Any]:
+def database_at(url: str) -> dict[str, Any]:
     database: dict[str, Any] = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "quaero.sqlite3",
     }
-    if QUAERO.database_url:
-        if not QUAERO.database_url.startswith(("postgres://", "postgresql://", "sqlite://")):
+    if url:
+        if not url.startswith(("postgres://", "postgresql://", "sqlite://")):
             raise Refused("database_url must start with postgresql:// or sqlite://")
         try:
-            database = dict(dj_database_url.parse(QUAERO.database_url))
+            database = dict(dj_database_url.parse(url))
         except ValueError as error:
             raise Refused(f"database_url: {error}") from None
     given = database.get("OPTIONS", {})
@@ -153,7 +153,7 @@ def _database() -> dict[str, Any]:
     return database | {"OPTIONS": options, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 
 
-DATABASES = {"default": _database()}
+DATABASES = {"default": database_at(QUAERO.database_url)}
 
 Q_CLUSTER = {
     "name": QUAERO.queue.queue_name,

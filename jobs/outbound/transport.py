@@ -200,7 +200,7 @@ def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes | IO[bytes]:
     chunks = raw.stream(compression.CHUNK, decode_content=False)
     with ExitStack() as cleanup:
         # In the data folder, as the system's temporary folder may itself be in memory.
-        folder = settings.DATA_DIR if settings.DATA_DIR.is_dir() else None
+        folder = str(settings.DATA_DIR) if settings.DATA_DIR.is_dir() else None
         body = cleanup.enter_context(SpooledTemporaryFile(MOST_IN_MEMORY, dir=folder))
         for chunk in compression.decode(chunks, encodings, limit):
             room = limit - body.tell()
