@@ -1,5 +1,6 @@
 """Lets a machine's fetch tasks take turns at large pages, which need many times their size."""
 
+import ctypes
 import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,3 +28,6 @@ def turn() -> Iterator[bool]:
         else:
             is_ours = True
         yield is_ours
+        # glibc keeps freed memory for this process, but the next turn may be another's.
+        if is_ours and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)

@@ -18,6 +18,9 @@ ABOVE, LABELS, BODY = range(3)
 FIELDS = 3
 # Of a page of documentation. A longer one must use a word more often for that to mean as much.
 USUAL_WORDS = 1000
+FIELDS_AT_ONCE = 100 * FIELDS
+# The rest of such a document, which is a table of ids or the like, would need too much memory.
+MOST_DIFFERENT_WORDS = 200_000
 
 _EXTRA = re.compile(f"{EXTRA}([^ ]+ )")
 # What follows a function's name, which does not define the words in it.
@@ -63,12 +66,20 @@ def make(title: str, markdown: str, anchors: Anchors, language_tag: object) -> E
     fields = [title]
     for passage in passages.cut(markdown, anchors):
         fields += _fields(passage, markdown)
-    tokens = tokens_of(plain_text(" \0 ".join(fields)))
-    found = list(map(terms_in(language).__getitem__, tokens))
+    found: list[str] = []
+    tokens: set[bytes] = set()
+    # A part at a time, as a list of tokens takes ten times the room of its text.
+    for start in range(1, max(len(fields), 2), FIELDS_AT_ONCE):
+        part = [title if start == 1 else "", *fields[start : start + FIELDS_AT_ONCE]]
+        listed = tokens_of(plain_text(" \0 ".join(part)))
+        found += map(terms_in(language).__getitem__, listed)
+        tokens.update(listed)
+        if len(tokens) > MOST_DIFFERENT_WORDS:
+            break
     pieces = _EXTRA.split("".join(found))
     terms, extras = " " + "".join(pieces[::2]), " " + "".join(pieces[1::2])
     keys = "".join(_keys(language, found, terms.split("\n"), extras.split("\n")))
-    return Entry(language, terms, extras, keys, set(tokens))
+    return Entry(language, terms, extras, keys, tokens)
 
 
 def _fields(passage: Passage, markdown: str) -> tuple[str, str, str]:

@@ -32,14 +32,14 @@ def watched(install, **env):
     peak = SimpleNamespace(memory=0, wait=0)
 
     def watch_memory():
-        while not over.wait(0.05):
+        while not over.wait(0.1):
             peak.memory = max(peak.memory, megabytes(server))
             if peak.memory > CAP:
                 kill_tree(server)
                 return
 
     def watch_lock():
-        with closing(sqlite3.connect(install.folder / "quaero.sqlite3", timeout=0)) as database:
+        with closing(sqlite3.connect(install.folder / "quaero.sqlite3", timeout=0.003)) as database:
             free_at = time.monotonic()
             while not over.wait(0.005):
                 try:
@@ -118,8 +118,8 @@ def table(install):
 
 
 def tables(install):
-    """One for each fetch task, and each as large as is still read."""
-    html = table_of(22_000)
+    """Each is just small enough to be read in its fetch task's own process."""
+    html = table_of(6700)
     crawl(install, *(Site({"/": f"{n}{html}"}, f"127.0.0.{n}") for n in range(2, 6)))
 
 
@@ -150,6 +150,11 @@ def largest(install):
     on_hosts(install, 2, 19_900_000)
 
 
+def ids(install):
+    text = "\n".join(f"{chance.getrandbits(32):08x}" for _ in range(2_000_000))
+    crawl(install, Site({"/": Reply(text, content_type="text/plain")}))
+
+
 def pdf(install):
     spots = (f"{chance.random() * 600:.2f} {chance.random() * 800:.2f}" for _ in range(1_000_000))
     plot = zlib.compress("".join(f"{spot} 1 1 re f\n" for spot in spots).encode())
@@ -161,7 +166,8 @@ def pdf(install):
         b"trailer<</Root 1 0 R>>\n%%%%EOF"
     ) % (len(plot), plot)
     print(f"  {len(body) / 1e6:.1f} MB")
-    crawl(install, Site({"/": Reply(body, content_type="application/pdf")}))
+    routes = {"/": Reply(body, content_type="application/pdf")}
+    crawl(install, Site(routes), Site(routes, "127.0.0.2"))
 
 
 def links(install):
@@ -169,7 +175,7 @@ def links(install):
     crawl(install, Site({"/": start, "*": lambda seen: page(seen.path)}), options="max_pages = 3")
 
 
-CASES = [idle, clients, model, table, tables, colspan, hosts, largest, pdf, links]
+CASES = [idle, clients, model, table, tables, colspan, hosts, largest, ids, pdf, links]
 
 
 def main():

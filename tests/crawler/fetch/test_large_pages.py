@@ -4,6 +4,7 @@ from crawler.extract import Unreadable, extract
 from crawler.fetch import large_pages
 from crawler.fetch.task import FetchTask
 from crawler.frontier.transaction import CrawlTransaction
+from crawler.search import entries
 from tests.support.crawls import codes, stored
 from tests.support.sites import Reply, page
 
@@ -58,3 +59,15 @@ def test_spans_do_not_multiply_a_large_table():
     html = b"<table><tr><th>a<th>b" + b"<tr><td colspan=90>c<td>d" * 20_000
 
     assert len(extract(html, "https://example.com/", "text/html").markdown) < 4 * len(html)
+
+
+def test_a_text_is_indexed_alike_in_parts_up_to_a_number_of_different_words(monkeypatch):
+    markdown = "".join(
+        f"# Heading {n}\n\n{f'Words about os.path and item{n}. ' * 20}\n\n" for n in range(9)
+    )
+    whole = entries.make("Title", markdown, (), "en")
+    monkeypatch.setattr(entries, "FIELDS_AT_ONCE", entries.FIELDS)
+    assert entries.make("Title", markdown, (), "en") == whole
+
+    monkeypatch.setattr(entries, "MOST_DIFFERENT_WORDS", 12)
+    assert {b"item0", b"item8"} & entries.make("Title", markdown, (), "en").tokens == {b"item0"}
