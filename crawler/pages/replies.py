@@ -126,7 +126,8 @@ def _read_page(result: FetchResult, response: Response, rules: Rules) -> FetchRe
             return result.skip(
                 Code.LISTING, "A sitemap or feed: the pages that it lists are crawled"
             )
-    if not extract.is_readable(content_type):
+    name = extract.file_name(result.url, response.headers.get("Content-Disposition", ""))
+    if not extract.is_readable(content_type, name):
         return result.skip(Code.NOT_DOCUMENT, f"Not a document: {content_type.split(';')[0][:100]}")
     if response.status not in (200, 203):
         return result.skip(Code.EMPTY, f"{_status_line(response.status)} brings no page")
@@ -135,9 +136,14 @@ def _read_page(result: FetchResult, response: Response, rules: Rules) -> FetchRe
             response.body,
             identity(result.url),
             content_type,
+            name=name,
             content_selector=config.content_selector,
             exclude_selectors=config.exclude_selectors,
         )
+    except extract.NotADocument as reason:
+        return result.skip(Code.NOT_DOCUMENT, str(reason))
+    except extract.NoText as reason:
+        return result.skip(Code.EMPTY, str(reason))
     except extract.Unreadable as error:
         return result.fail(Code.UNREADABLE, str(error))
     directives = robots.directives([*page.robots, *response.headers.getlist("X-Robots-Tag")])

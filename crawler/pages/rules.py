@@ -1,6 +1,7 @@
 """A crawl's config, made ready to judge URLs and build requests."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from urllib3 import HTTPHeaderDict
 
@@ -108,7 +109,8 @@ class Rules:
         request = Request(result.url, headers=headers, trusted=trusted, timeout=timeout)
         if result.is_page:
             request.max_size = self.config.max_page_size
-            request.wants_body = _can_start if result.kind == Kind.START else _is_a_document
+            wants_body = _can_start if result.kind == Kind.START else _is_a_document
+            request.wants_body = partial(wants_body, result.url)
         else:
             request.truncate = result.kind == Kind.ROBOTS
             request.max_size = robots.MAX_SIZE if request.truncate else listings.MAX_SIZE
@@ -129,10 +131,11 @@ def usual_sitemap(origin: str) -> str:
     return f"{origin}/sitemap.xml"
 
 
-def _is_a_document(status: int, headers: HTTPHeaderDict) -> bool:
-    return status in (200, 203) and extract.is_readable(headers.get("Content-Type", ""))
+def _is_a_document(url: str, status: int, headers: HTTPHeaderDict) -> bool:
+    name = extract.file_name(url, headers.get("Content-Disposition", ""))
+    return status in (200, 203) and extract.is_readable(headers.get("Content-Type", ""), name)
 
 
-def _can_start(status: int, headers: HTTPHeaderDict) -> bool:
+def _can_start(url: str, status: int, headers: HTTPHeaderDict) -> bool:
     is_listing = status == 200 and listings.may_be_one(headers.get("Content-Type", ""))
-    return is_listing or _is_a_document(status, headers)
+    return is_listing or _is_a_document(url, status, headers)

@@ -1,6 +1,7 @@
 """Links that are never worth a request, or are unsafe to follow."""
 
 import re
+from urllib.parse import urlsplit
 
 _DOWNLOAD = re.compile(
     r"""(?ix) \. ( zip | rar | 7z | tar | gz | tgz | bz2 | xz | exe | msi | dmg | pkg | deb | rpm
@@ -16,6 +17,9 @@ _SIGN_IN = re.compile(
     r"(?i)[/.=](?:(?:wp-|do)?(?:log|sign)[-_]?(?:in|on)(?:[/.?&;]|$)"
     # A wiki page may bear one of these as its title.
     r"|(?:sso|saml2?|authorize)(?:[.?&;]|/.)|(?-i:sso|saml2?|authorize)/?$)"
+)
+_API_SPEC = re.compile(
+    r"(?i)(?:(?:api|swagger|spec).*\.(?:json|ya?ml)|/swagger-initializer\.js|/v\d/api-docs(?:/.+)?)$"
 )
 _NOT_CONTENT = {
     "jira": re.compile(
@@ -39,6 +43,11 @@ def refusal(url: str, source_type: str, *, signed_in: bool) -> str:
     if (download := _DOWNLOAD.search(path)) and ":" not in path:
         return f"A .{download[1].lower()} file is not a document"
     return ""
+
+
+def is_api_spec(url: str) -> bool:
+    """Whether it is named like an OpenAPI spec, or like a step on the way to one."""
+    return bool(_API_SPEC.search(urlsplit(url).path[-200:]))
 
 
 def is_sign_in_url(url: str) -> bool:

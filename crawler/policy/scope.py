@@ -43,6 +43,8 @@ def place_of(url: str) -> str:
 def folder_of(url: str, links: Iterable[str] = ()) -> str:
     """`/docs` is a folder if its page links to anything beneath it; otherwise its parent is."""
     place = place_of(url)
+    if link_rules.is_api_spec(url):  # It often lies at the root, far above the page that shows it.
+        return f"{place}/"
     if not place.endswith("/") and any(place_of(link).startswith(f"{place}/") for link in links):
         return f"{place}/"
     return place[: place.rindex("/") + 1]
@@ -104,7 +106,7 @@ class Scope:
     def _is_in_a_folder(self, url: str) -> bool:
         if self.whole_hosts or site_of(url) not in self.start_sites:
             return True
-        return f"{place_of(url)}/".startswith(self.folders)
+        return f"{place_of(url)}/".startswith(self.folders) or link_rules.is_api_spec(url)
 
     def rank_of(self, url: str) -> int:
         """The place, among the start URLs, of the first whose folder holds this URL."""

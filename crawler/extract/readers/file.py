@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import unquote
@@ -54,6 +55,9 @@ def file_name(url: str, content_disposition: str = "") -> str:
     if content_disposition:
         from email.message import Message
 
+        # Headers arrive decoded as Latin-1, and servers write names in them as UTF-8.
+        with suppress(UnicodeError):
+            content_disposition = content_disposition.encode("latin-1").decode()
         headers = Message()
         headers["Content-Disposition"] = content_disposition
         if name := headers.get_filename():

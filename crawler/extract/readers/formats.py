@@ -132,7 +132,7 @@ def is_readable(content_type: str, name: str = "") -> bool:
     """Might a response with this Content-Type header and this `file_name` be a document?"""
     label = _media_type(content_type)
     known = label in _BY_TYPE or label in _VAGUE_TYPES
-    return known or bool(_DATA_TYPE.fullmatch(label) or _by_suffix(name))
+    return known or bool(_DATA_TYPE.fullmatch(label) or _by_suffix(name, label))
 
 
 def extract(
@@ -188,7 +188,7 @@ def _choose(file: File) -> Reader:
     start = _PROLOGUE.sub("", file.start, count=1)
     if labelled is not MARKDOWN and _WHOLE_PAGE.match(start) and is_readable(label, file.name):
         return HTML
-    named = labelled or _by_suffix(file.name)
+    named = labelled or _by_suffix(file.name, label)
     if named and named.sniff:
         return named  # Its signature is missing, and it can best say what is wrong.
     is_vague = label in _VAGUE_TYPES
@@ -202,8 +202,12 @@ def _choose(file: File) -> Reader:
     return named or (HTML if is_vague and _TAG.match(start) else PLAIN)
 
 
-def _by_suffix(name: str) -> Reader | None:
-    return next((reader for reader in READERS if name.lower().endswith(reader.suffixes)), None)
+def _by_suffix(name: str, label: str) -> Reader | None:
+    """Servers know HTML and pictures, so a name counts only against their other labels."""
+    reader = next((reader for reader in READERS if name.lower().endswith(reader.suffixes)), None)
+    if reader is HTML and label != "text/plain" and label not in _VAGUE_TYPES:
+        return None
+    return None if label.startswith(("image/", "audio/", "video/")) else reader
 
 
 def _media_type(content_type: str) -> str:

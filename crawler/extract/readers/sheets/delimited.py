@@ -1,6 +1,7 @@
 """Reads CSV and TSV files, as spreadsheets and people save them."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -37,7 +38,8 @@ def _encoding(body: bytes) -> str:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+    # StringIO would take four bytes a character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 

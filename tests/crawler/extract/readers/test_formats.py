@@ -128,7 +128,8 @@ def test_an_encrypted_file_says_so(name):
         ("application/vnd.ms-excel", "attachment; filename=a.csv", True),
         ("application/yaml", "", True),
         ("application/zip", "attachment; filename=a.zip", False),
-        ("image/png", "", False),
+        ("image/png", "inline; filename=thumbnail-of-a.pdf", False),
+        ("application/xml", "inline; filename=feed.html", False),
     ],
 )
 def test_which_responses_are_worth_downloading(content_type, disposition, readable):
