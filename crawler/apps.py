@@ -7,10 +7,18 @@ class CrawlerConfig(AppConfig):
     name = "crawler"
 
     def ready(self) -> None:
-        register_action("crawl", "crawler.action.CrawlAction")
+        register_action(
+            "crawl",
+            "crawler.action.CrawlAction",
+            alias="crawler",
+            counts="urls",
+            flat_keys=("start_urls", "base_url"),
+        )
         register_action("jira", "crawler.connectors.jira.JiraAction", slow=True)
         register_action("confluence", "crawler.connectors.confluence.ConfluenceAction", slow=True)
-        register_action("summarize", "crawler.enrich.actions.Summarize", slow=True)
+        register_action(
+            "summarize", "crawler.enrich.actions.Summarize", slow=True, alias="summarizer"
+        )
         register_action("scan", "crawler.enrich.actions.Scan")
         register_action("extract_keywords", "crawler.enrich.actions.ExtractKeywords")
         register_action("cleanup", "crawler.maintenance.cleanup.Cleanup")

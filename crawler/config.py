@@ -15,6 +15,7 @@ from jobs.utils.values import Duration
 
 # Escapes, classes and counts, where a comma is part of the regex.
 _REGEX_SYNTAX = r"\\.|\[[^][]*\]|\{[\d,]*\}"
+_SECRET_HEADER = regex.compile(r"(?i)auth|cookie|key|pass|secret|session|signature|token")
 _OWN_HEADERS = ("host", "connection", "content-", "transfer-", "accept-encoding", "if-", "range")
 
 
@@ -53,7 +54,7 @@ def _check_headers(headers: dict[str, str]) -> dict[str, str]:
             raise ValueError(f"{name} is a header that Quaero sets by itself")
         if regex.fullmatch(r"\{[\w-]+\}", value):
             raise ValueError(f"{name} names a secret; put it under `headers` in the `auth` table")
-        leaks.refuse(name, value)
+        leaks.refuse(f"headers.{name}", value, inside=bool(_SECRET_HEADER.search(name)))
     return headers
 
 

@@ -3,18 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThan
 
-from jobs import db
+from jobs import db, registry
 from jobs.models import FINISHED, Job, JobDefinition, Status
+from jobs.models.jobs import count_in
 from jobs.queries import progress_count
 from jobs.utils import cron
 
-MOST_FAILED = Q(GreaterThan(progress_count("failed_urls"), progress_count("completed_urls")))
+
+def _most_failed() -> Q:
+    pairs = ((f"failed_{thing}", f"completed_{thing}") for thing in sorted(registry.counted_things))
+    return reduce(or_, (Q(GreaterThan(*map(progress_count, pair))) for pair in pairs))
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ def concerns(definition_id: str = "") -> list[Concern]:
     rows = _with_history(definitions.filter(pk__in=suspects).order_by("name", "pk"), blocking)
     ids = {row[key] for row in rows for key in ("last", "good", "paused", "second_miss")}
     needed = Job.objects.only("status", "error", "progress", "created_at", "finished_at")
-    jobs = needed.annotate(most_failed=MOST_FAILED).in_bulk(ids - {None})
+    jobs = needed.annotate(most_failed=_most_failed()).in_bulk(ids - {None})
     found = []
     for row in rows:
         if reason := next(_reasons(row, jobs, now), None):
@@ -60,7 +66,7 @@ def _ended_jobs() -> QuerySet[Any]:
 
 def _ended_badly(definitions: QuerySet[JobDefinition]) -> list[str]:
     """Those whose latest job did anything but complete with most of its pages read."""
-    verdict = Case(When(~Q(status=Status.COMPLETED) | MOST_FAILED, then=True), default=False)
+    verdict = Case(When(~Q(status=Status.COMPLETED) | _most_failed(), then=True), default=False)
     latest = Subquery(_ended_jobs().values(bad=verdict)[:1])
     return list(definitions.alias(bad=latest).filter(bad=True).values_list("pk", flat=True))
 
@@ -97,6 +103,6 @@ def _reasons(
     if overdue and cron.next_slot(row["schedule"], row["spec__timezone"], due) < now:
         yield "stale", "Two scheduled slots have passed with no worker to start them", None
     if last and last.most_failed:
-        failed = last.progress["failed_urls"]
-        tried = failed + last.progress["completed_urls"]
+        failed = count_in(last.progress, "failed")
+        tried = failed + count_in(last.progress, "completed")
         yield "failing_pages", f"{failed:,} of {tried:,} pages failed in its last job", last.pk

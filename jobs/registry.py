@@ -3,6 +3,7 @@
 Everything is named by its dotted path, so that a command imports only what it uses.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -13,17 +14,35 @@ class Chore(NamedTuple):
 
 
 actions: dict[str, str] = {}
+aliases: dict[str, str] = {}
+# The action whose keys may stand at the top of a definition, and those that can say where to start.
+flat_actions: dict[str, Sequence[str]] = {}
+# What steps count in their progress: with "urls", `total_urls`, `pending_urls` and so on.
+counted_things = {"items"}
 slow_actions: set[str] = set()
 chores: list[Chore] = []
 services: dict[str, str] = {}
 
 
-def register_action(name: str, path: str, *, slow: bool = False) -> None:
+def register_action(
+    name: str,
+    path: str,
+    *,
+    slow: bool = False,
+    alias: str = "",
+    counts: str = "items",
+    flat_keys: Sequence[str] = (),
+) -> None:
     """`path` names a subclass of `jobs.actions.Action`.
 
     A `slow` one may wait minutes for an outside service, so its steps never get every worker.
     """
     actions[name] = path
+    counted_things.add(counts)
+    if alias:
+        aliases[alias] = name
+    if flat_keys:
+        flat_actions[name] = flat_keys
     if slow:
         slow_actions.add(name)
 

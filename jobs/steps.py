@@ -10,6 +10,7 @@ from jobs import actions, db, logs, registry, signals
 from jobs.definitions.schema import Step
 from jobs.errors import NotFound
 from jobs.models import ACTIVE, Job, Level, Message, Status
+from jobs.models.jobs import count_in
 from jobs.processes import wakeup
 from jobs.queue import messages
 from jobs.utils.text import storable
@@ -152,7 +153,7 @@ def report(job: Job, step: Job, progress: dict[str, Any]) -> None:
     step.change(progress=step.progress | progress)
     siblings = list(job.children.order_by("pk").values_list("status", "progress"))
     total = _combine([progress for _, progress in siblings])
-    failures = total.get("failed_urls", 0) + total.get("failed_items", 0)
+    failures = count_in(total, "failed")
     failures += sum(status == Status.FAILED for status, _ in siblings)
     tolerance = job.snapshot["error_tolerance"]
     limit, reaction = tolerance["max_child_failures"], tolerance["failure_action"]

@@ -7,4 +7,4 @@ class PlacesConfig(AppConfig):
     name = "places"
 
     def ready(self) -> None:
-        register_action("places_search", "places.action.PlacesSearch", slow=True)
+        register_action("places_search", "places.action.PlacesSearch", slow=True, alias="places")

@@ -6,14 +6,17 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 
-from django.db import DataError
-
 from crawler.fetch import faults
 from crawler.frontier import claims, discovery
 from crawler.frontier.claims import RowResult
 from crawler.frontier.plan import Plan
 from crawler.frontier.results import add_stored_links, links_of, record
-from crawler.frontier.transaction import CrawlTransaction, crawl_transaction
+from crawler.frontier.transaction import (
+    REFUSED_BY_DATABASE,
+    UNSTORABLE,
+    CrawlTransaction,
+    crawl_transaction,
+)
 from crawler.models import CrawlUrl, Kind, Outcome
 from crawler.policy.codes import Code
 from jobs import db
@@ -26,7 +29,6 @@ from jobs.queue.delivery import Delivery, Lapsed
 logger = logging.getLogger(__name__)
 
 MOST_LINKS = 5000  # For one transaction.
-_BAD_DATA = (DataError, UnicodeError)
 
 
 class Ended(Exception):
@@ -62,7 +64,7 @@ class Committer:
                 return self._commit_one_by_one(results)
             try:
                 return self._commit(results, wanted)
-            except _BAD_DATA:
+            except UNSTORABLE:
                 return self._commit_one_by_one(results)
         except (Ended, Lapsed, Refused):
             raise
@@ -127,12 +129,10 @@ class Committer:
         for result in results:
             is_robots = result.row.kind == Kind.ROBOTS
             self.delivery.blame(faults.whole(self.plan.step.pk) if is_robots else result.row.pk)
-            refused = RowResult.of(result.row).fail(
-                Code.UNSTORABLE, "The database refused this page"
-            )
+            refused = RowResult.of(result.row).fail(Code.UNSTORABLE, REFUSED_BY_DATABASE)
             for attempt in (result, refused):
                 result.row.outcome = Outcome.PENDING
-                with suppress(*_BAD_DATA if attempt is result else ()):
+                with suppress(*UNSTORABLE if attempt is result else ()):
                     self._commit([attempt], {})
                     break
         return Claimed(poll_again=True)

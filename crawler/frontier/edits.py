@@ -61,7 +61,7 @@ def _screen_edit(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Doc
     before = stubs.Text(old.title, plain_text(old.content_markdown))
     after = stubs.Text(draft.title, draft.text)
     # Other selectors, or another extractor, may well keep a small part of the same page.
-    is_excerpt = old.recipe != draft.recipe and stubs.share_kept(after.body, before.body) > 0.9
+    is_excerpt = old.recipe != draft.recipe and stubs.is_excerpt(before, after)
     if is_excerpt or not stubs.is_rewrite(before, after):
         _check_validators(tx, result, draft, old)
         return

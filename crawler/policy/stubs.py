@@ -58,6 +58,10 @@ def is_rewrite(old: Text, new: Text) -> bool:
     return share_kept(old.body, new.body) < 0.7
 
 
+def is_excerpt(old: Text, new: Text) -> bool:
+    return bool(_WORD.search(new.body)) and share_kept(new.body, old.body) > 0.9
+
+
 def is_stub(old: Text, new: Text, *, has_password_field: bool) -> bool:
     """For a rewrite: whether so little is left that it says nothing about the document."""
     shrunk = len(new.body) < min(len(old.body) / 2, len(old.body) - LEAST_LOSS)

@@ -7,7 +7,6 @@ from jobs.definitions.options import MAX_KEYS, suggestion
 from jobs.definitions.schema import MAX_STEPS, Definition, Step
 from jobs.errors import Refused
 
-ACTION_ALIASES = {"crawler": "crawl", "summarizer": "summarize", "places": "places_search"}
 # Keys at the top of a file that belong to whichever steps understand them.
 _INHERITED = ("source_type", "base_url", "auth_id", "authentication")
 _STEP_KEYS = [*Step.model_fields, *Step.unsupported]
@@ -63,7 +62,7 @@ def with_keys(text: str, keys: dict[str, Any], action: str = "") -> str:
 
 def _action_of(table: dict[str, Any]) -> str:
     action = table.get("action", table.get("type"))
-    return ACTION_ALIASES.get(action, action) if isinstance(action, str) else ""
+    return registry.aliases.get(action, action) if isinstance(action, str) else ""
 
 
 def _step_tables(data: dict[str, Any]) -> list[Any]:
@@ -78,17 +77,20 @@ def _step_tables(data: dict[str, Any]) -> list[Any]:
         if not isinstance(named, dict) or not all(isinstance(t, dict) for t in named.values()):
             raise ValueError("step: write each as [step.NAME] or as [[steps]]")
         return [{"name": name, **table} for name, table in named.items()]
-    # The flat dialect: whatever is not the definition's own key describes one crawl.
+    # The flat dialect: whatever is not the definition's own key describes one step.
+    [(action, [first_key, *_])] = registry.flat_actions.items()
     own = [*Definition.model_fields, *Definition.unsupported]
-    crawl_keys = _keys_of("crawl")
-    keys = [k for k in data if k not in own and (k in crawl_keys or not suggestion(k, own))]
-    if data.get("type") != "crawler" and not any(suggestion(key, crawl_keys) for key in keys):
+    step_keys = _keys_of(action)
+    keys = [k for k in data if k not in own and (k in step_keys or not suggestion(k, own))]
+    if _action_of({"type": data.get("type")}) != action and not any(
+        suggestion(key, step_keys) for key in keys
+    ):
         typos = [(key, suggestion(key, own)) for key in data if key not in own]
         problems = [f"unknown key {key!r}{hint}" for key, hint in typos if hint]
         raise ValueError(
-            problems[0] if problems else "nothing to run: give start_urls or [[steps]]"
+            problems[0] if problems else f"nothing to run: give {first_key} or [[steps]]"
         )
-    return [{"action": "crawl", "config": {key: data.pop(key) for key in keys}}]
+    return [{"action": action, "config": {key: data.pop(key) for key in keys}}]
 
 
 def _step(table: Any, number: int) -> dict[str, Any]:

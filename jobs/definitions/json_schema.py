@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from jobs import actions
+from jobs import actions, registry
 from jobs.definitions import variables
 from jobs.definitions.options import Options
 from jobs.definitions.schema import Definition
@@ -38,11 +38,12 @@ def json_schema() -> dict[str, Any]:
             }
         )
     with_steps = tables.pop("Definition") | {"required": ["steps"]}
-    keys = tables[configs["crawl"].__name__]["properties"] | with_steps["properties"]
+    [(flat_action, start_keys)] = registry.flat_actions.items()
+    keys = tables[configs[flat_action].__name__]["properties"] | with_steps["properties"]
     flat = {
         "properties": {key: field for key, field in keys.items() if key != "steps"},
         "additionalProperties": False,
-        "anyOf": [{"required": ["start_urls"]}, {"required": ["base_url"]}],
+        "anyOf": [{"required": [key]} for key in start_keys],
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

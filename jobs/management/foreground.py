@@ -11,6 +11,7 @@ from jobs import db, lifecycle
 from jobs.errors import Refused
 from jobs.management.base import Command
 from jobs.models import Job, Status
+from jobs.models.jobs import count_in
 from jobs.processes import wakeup
 from jobs.queue import control, messages, presence
 from jobs.queue.supervisor import Supervisor, stop_signals
@@ -112,8 +113,8 @@ def _progress_bars() -> Iterator[Callable[[Iterable[Job]], None]]:
         for job in jobs:
             if job.pk not in tasks:
                 tasks[job.pk] = bars.add_task("", job=printable(job.name[:40]), text="")
-            total = job.progress.get("total_urls")
-            done = (total or 0) - job.progress.get("pending_urls", 0)
+            total = count_in(job.progress, "total") or None
+            done = (total or 0) - count_in(job.progress, "pending")
             bars.update(tasks[job.pk], total=total, completed=done, text=job.tally() or job.status)
         bars.refresh()
 

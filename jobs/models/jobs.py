@@ -5,6 +5,8 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from jobs import registry
+
 
 class Status(models.TextChoices):
     DRAFT = "draft"
@@ -19,7 +21,13 @@ class Status(models.TextChoices):
 
 ACTIVE = (Status.PENDING, Status.RUNNING, Status.PAUSED)
 FINISHED = (Status.COMPLETED, Status.FAILED, Status.CANCELLED, Status.SKIPPED)
+_STATES = ("total", "pending", "completed", "skipped", "failed")
 _UNTOLD = ("total", "completed", "requests", "downloaded bytes")
+
+
+def count_in(progress: dict[str, Any], state: str) -> int:
+    """How many things, of whatever kinds steps count, are in one of the `_STATES`."""
+    return sum(progress.get(f"{state}_{thing}", 0) for thing in registry.counted_things)
 
 
 class Job(models.Model):
@@ -129,7 +137,12 @@ class Job(models.Model):
     def tally(self) -> str:
         """The counts that are not zero, such as "12 added, 1 failed"."""
         counts = [(key, n) for key, n in self.progress.items() if type(n) is int and n]
-        words = [(key.removesuffix("_urls").replace("_", " "), n) for key, n in counts]
+        plain = {
+            f"{state}_{thing}": state
+            for state in _STATES
+            for thing in registry.counted_things - {"items"}
+        }
+        words = [(plain.get(key) or key.replace("_", " "), n) for key, n in counts]
         return ", ".join(f"{n:,} {word}" for word, n in words if word not in _UNTOLD)
 
     def summary(self) -> str:

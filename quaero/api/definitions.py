@@ -11,9 +11,8 @@ from pydantic import BaseModel
 
 from crawler import start
 from crawler.pages.preview import preview
-from jobs import lifecycle
+from jobs import lifecycle, registry
 from jobs.definitions import store
-from jobs.definitions.dialects import ACTION_ALIASES
 from jobs.definitions.parsing import Parsed, id_from, parse, parse_data
 from jobs.errors import Conflict, Refused
 from jobs.models import JobDefinition
@@ -95,7 +94,7 @@ def list_definitions(request: HttpRequest, asked: Query[DefinitionList]) -> dict
     if asked.enabled is not None:
         rows = rows.filter(enabled=asked.enabled)
     if asked.type:
-        action = ACTION_ALIASES.get(asked.type, asked.type)
+        action = registry.aliases.get(asked.type, asked.type)
         rows = rows.filter(Q(spec__type=asked.type) | Q(spec__steps__0__action=action))
     return {"job_definitions": list(map(_describe, asked.of(rows)))} | asked.envelope(rows.count())
 
