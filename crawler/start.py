@@ -67,7 +67,8 @@ def propose(urls: list[str], options: dict[str, Any], origin: str, *, trusted: b
 
     # Read afresh, as the stored reading lacks keys that a later release has added.
     before = keys_of(store.parse_for(existing, existing.toml).definition.as_json())
-    if not _starts_from(before, urls):
+    # A definition that was made from these URLs is still theirs if it has gained others since.
+    if not (_starts(before) == _bare(urls) or (not pk and _starts(before) > _bare(urls))):
         # A script may move its own definition. Anyone else has probably picked a taken id.
         if not before or existing.origin != origin or origin == Origin.BROWSER:
             raise Conflict(
@@ -99,7 +100,7 @@ def find(urls: list[str], pk: str | None = None) -> JobDefinition | None:
         return named
     crawls = JobDefinition.objects.filter(kinds__contains=" crawl ").exclude(origin=Origin.SOURCE)
     crawls = crawls.exclude(pk=default_id(urls) + QUICK).order_by("pk")
-    found = [row for row in crawls if _starts_from(keys_of(row.spec), urls)]
+    found = [row for row in crawls if _starts(keys_of(row.spec)) == _bare(urls)]
     found = [row for row in found if row.enabled] or found
     if len(found) > 1:
         ids = ", ".join(row.pk for row in found[:10])
@@ -121,9 +122,12 @@ def keys_of(spec: dict[str, Any]) -> dict[str, Any]:
     return crawls[0] | own if len(crawls) == 1 else {}
 
 
-def _starts_from(keys: dict[str, Any], urls: list[str]) -> bool:
-    starts = keys.get("start_urls") or [keys.get("base_url", "")]
-    return {url.rstrip("/") for url in starts} == {url.rstrip("/") for url in urls}
+def _starts(keys: dict[str, Any]) -> set[str]:
+    return _bare(keys.get("start_urls") or [keys.get("base_url", "")])
+
+
+def _bare(urls: list[str]) -> set[str]:
+    return {url.rstrip("/") for url in urls}
 
 
 def _clean(urls: list[str]) -> list[str]:

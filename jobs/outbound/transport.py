@@ -234,6 +234,9 @@ def _explain(error: BaseException, request: Request) -> RequestFailed:
     if isinstance(error, requests.exceptions.ProxyError):
         message = f"The proxy did not connect us to {host}: {detail}"
         return RequestFailed("connection", message, retryable=True)
+    if getattr(causes[-1], "reason", None) in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
+        message = f"{host} does not speak https. If it is plain http, start its URL with http://"
+        return RequestFailed("tls", message)
     if isinstance(error, requests.exceptions.SSLError):
         return RequestFailed("tls", f"TLS with {host} failed: {detail}")
     if isinstance(error, urllib3.exceptions.HTTPError):

@@ -84,3 +84,11 @@ def test_the_operator_vouches_only_for_what_was_typed(hosts, trusted):
 
     crawl(origin="api", trusted=False, max_pages=6)
     assert JobDefinition.objects.get().trusted_origins == []
+
+
+def test_a_url_still_finds_its_definition_after_that_gained_another():
+    text = f'start_urls = ["{URL}", "{URL}more/"]'
+    store.save(parse(text, start.default_id([URL])), "browser", trusted=True)
+
+    assert crawl()[1].changes == ()
+    assert JobDefinition.objects.get().toml == text

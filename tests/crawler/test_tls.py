@@ -38,3 +38,10 @@ def test_an_unknown_authority_fails_the_crawl(engine, site, tls, configure):
         True,
         set(),
     )
+
+
+def test_a_plain_http_host_given_without_its_scheme_is_explained(engine, site):
+    server = site({"/": page("Home")})
+    job = engine.crawl(server.url.removeprefix("http://"), retry_attempts=0)
+
+    assert "start its URL with http://" in job.error

@@ -1,9 +1,10 @@
 import pytest
-from django.core.management import get_commands, load_command_class
+from django.core.management import call_command, get_commands, load_command_class
 
 from jobs import lifecycle
 from jobs.management import foreground
 from quaero.cli import COMMANDS
+from tests.support.documents import write
 
 
 def help_of(capsys, name, *arguments):
@@ -33,3 +34,15 @@ def test_a_pipe_gets_a_progress_line_now_and_then(engine, capsys, monkeypatch):
         with foreground._progress_bars() as show:
             show([job])
         assert capsys.readouterr().err == said
+
+
+def test_an_unknown_command_gets_a_suggestion(install):
+    assert "Did you mean 'search'?" in install.run("serch", status=2).stderr
+
+
+def test_a_list_of_documents_takes_a_limit(db, capsys):
+    for name in "abc":
+        write(name, "Some text.")
+    call_command("documents", "list", "--limit", "2", "--json")
+
+    assert len(capsys.readouterr().out.splitlines()) == 2

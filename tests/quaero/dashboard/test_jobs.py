@@ -227,7 +227,8 @@ def test_retry_is_offered_where_it_works_and_named_for_what_it_does(admin_client
     assert labels(job) == ["Rerun"]
 
 
-def test_pauses_and_the_wait_before_a_retry_are_not_running_time(script, time_machine):
+def test_pauses_and_the_wait_before_a_retry_are_not_running_time(script, time_machine, monkeypatch):
+    monkeypatch.setattr("jobs.db.now", timezone.now)  # Not PostgreSQL's own clock.
     time_machine.move_to(timezone.now(), tick=False)
     job = lifecycle.start(script())
     breaks = [(lifecycle.pause, lifecycle.resume), (lifecycle.cancel, lifecycle.retry_failed)]
@@ -240,7 +241,7 @@ def test_pauses_and_the_wait_before_a_retry_are_not_running_time(script, time_ma
         job.refresh_from_db()
 
     seconds = [row.running_seconds(timezone.now()) for row in Job.objects.all()]
-    assert seconds == pytest.approx([30, 30], abs=3)
+    assert seconds == [30, 30]
 
 
 def test_a_job_in_a_paused_queue_has_no_speed(script):
