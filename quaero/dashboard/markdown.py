@@ -3,6 +3,7 @@
 import re
 
 import nh3
+from ada_url import join_url
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -45,7 +46,7 @@ def to_html(markdown: str, document: Document) -> SafeString:
     # One long reference, used many times, could swell a small text to gigabytes.
     room = 20 * PART
     for link in links:
-        href = str(link.attrs["href"])
+        href = _absolute(str(link.attrs["href"]), document.url)
         room -= len(href)
         link.attrs = {"href": href if room > 0 else ""}
     _point_to_copies(links, document)
@@ -82,6 +83,14 @@ def _inert(token: Token) -> list[Token]:
     if token.type == "html_inline" and not _OUR_TAG.fullmatch(token.content):
         token.type = "text"
     return [token]
+
+
+def _absolute(href: str, base: str) -> str:
+    """A Markdown file is stored as it was written, so its links may be relative."""
+    try:
+        return href if href.startswith(("http:", "https:")) else join_url(base, href)
+    except ValueError:
+        return href
 
 
 def _point_to_copies(links: list[Token], document: Document) -> None:

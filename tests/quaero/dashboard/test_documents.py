@@ -67,7 +67,10 @@ def test_the_reader_runs_nothing_and_loads_nothing(admin_client):
         "![a map](https://elsewhere.example/map.png) [run](javascript:alert(1)) [in](/signout)",
     )
     assert {element.tag for element in text.iterdescendants()} == {"p", "a"}
-    assert text.xpath(".//@href") == ["https://elsewhere.example/map.png"]
+    assert text.xpath(".//@href") == [
+        "https://elsewhere.example/map.png",
+        "https://example.com/signout",
+    ]
     assert "<script>alert(1)</script>" in text.text_content()
 
 
@@ -155,3 +158,10 @@ def test_diffs_by_job_and_by_document(admin_client, engine, manual):
     for path in (f"/jobs/{job.pk}/changes", f"/documents/{foxes.pk}/versions"):
         reply = admin_client.get(path)
         assert (text_of(reply, "del mark"), text_of(reply, "ins mark")) == ("dusk", "dawn")
+
+
+def test_relative_links_in_a_markdown_file_lead_to_copies_or_to_the_site(admin_client):
+    other = write("other", "More.")
+    text = shown(admin_client, "[a](other#part) [b](/elsewhere.md) [c](javascript:x)")
+    elsewhere = other.url.replace("other", "elsewhere.md")
+    assert text.xpath(".//@href") == [f"/documents/{other.pk}/", elsewhere]
