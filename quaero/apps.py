@@ -13,6 +13,7 @@ class QuaeroConfig(AppConfig):
         job_finished.connect(_announce_job)
         deleting_jobs.connect(_keep_in_chart)
         register_chore("quaero.webhooks.events.announce_changes", every=60)
+        register_chore("quaero.webhooks.watches.wake", every=5)
         register_chore("quaero.webhooks.outbox.replace_missing_messages", every=60)
         register_chore("quaero.webhooks.outbox.prune", every=600)
 

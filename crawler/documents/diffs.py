@@ -153,6 +153,14 @@ def compare(old: str, new: str) -> Diff:
     return Diff(hunks, added, removed, truncated)
 
 
+def differences(
+    before: list[str], after: list[str], budget: int = LINE_BUDGET
+) -> list[tuple[slice, slice]]:
+    """Each stretch of `before` that is not in `after`, with the stretch that took its place."""
+    edits = _Matcher(before, after, _Budget(budget)).get_opcodes()
+    return [(slice(i, j), slice(k, m)) for tag, i, j, k, m in edits if tag != "equal"]
+
+
 def _revisions(document: Document, newest_first: Iterable[DocumentVersion]) -> list[Revision]:
     title, markdown, revisions = document.title, document.content_markdown, []
     for version in newest_first:

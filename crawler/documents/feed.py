@@ -32,12 +32,27 @@ def head() -> str:
     return newest.cursor if newest else START
 
 
-def read(after: str = "", limit: int = 1000, definition_id: str = "") -> tuple[list[Change], str]:
-    """The next changes, and the cursor to go on from. Without `after`, from the oldest kept."""
+def read(
+    after: str = "",
+    limit: int = 1000,
+    definition_id: str = "",
+    *,
+    among: QuerySet[Change] | None = None,
+    until: QuerySet[Change] | None = None,
+) -> tuple[list[Change], str]:
+    """The next changes, and the cursor to go on from. Without `after`, from the oldest kept.
+
+    It gives only those that are `among` some, and stops short of the first of `until`.
+    """
     if after and not _CURSOR.fullmatch(after):
         raise Refused(f"{after!r} is not a cursor; an export or a change gives one")
     newest = head()
-    changes = between(after or START, newest)
+    if until is not None and (stop := until.order_by("pk").first()):
+        last = between(after or START, newest).filter(pk__lt=stop.pk).order_by("pk").last()
+        newest = last.cursor if last else after
+    changes = between(after or START, newest or START)
+    if among is not None:
+        changes &= among
     if definition_id:
         changes = changes.filter(definition_id=definition_id)
     page = list(changes.order_by("pk")[:limit])
@@ -66,7 +81,7 @@ def prune() -> bool:
     if ids:
         with transaction.atomic():
             State.objects.get_or_create(name=_PRUNED, defaults={"value": True})
-            Change.objects.filter(pk__lte=ids[-1][0]).delete()
+            Change.objects.filter(pk__lte=ids[-1][0]).only("pk").delete()
     return bool(ids)
 
 

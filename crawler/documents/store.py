@@ -15,7 +15,7 @@ from crawler.models import Change, Content, Document, DocumentVersion, Doubt
 from crawler.search import entries, index
 from crawler.search.text import plain_text
 from jobs import db
-from jobs.models import Job
+from jobs.models import Job, Status
 from jobs.utils.text import storable
 
 ADDED, CHANGED, REMOVED = Change.Kind.ADDED, Change.Kind.CHANGED, Change.Kind.REMOVED
@@ -129,7 +129,10 @@ def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
     index.drop([document.pk for document in stale if document.key in existing])
     index.add({document.pk: by_key[document.key].entry for document in stale})
     marks = [(CHANGED, d) for kind, d in changes if kind == UNCHANGED and d.pk in relabelled]
-    _announce([*news, *marks], author.job_id)
+    to_compare = {d.pk: _fate_of_text(d, by_key[key]) for key, d in existing.items()}
+    if fresh and not _is_first_run(author):
+        to_compare |= {d.pk: ADDED for _, d in changes if d.key not in existing}
+    _announce([*news, *marks], author.job_id, to_compare)
     return {document.key: str(kind) for kind, document in changes}
 
 
@@ -141,7 +144,7 @@ def touch(author: Author, ids: Sequence[int]) -> None:
     relabelled = [(CHANGED, document) for document in documents if _is_relabelled(document, author)]
     current.update(checked_at=db.now(), **author.labels(), **_PRESENT)
     _end_doubts(ids)
-    _announce(relabelled, author.job_id)
+    _announce(relabelled, author.job_id, {d.pk: ADDED for _, d in relabelled if d.gone})
 
 
 def inherit(author: Author, steps: Iterable[str], ids: Sequence[int] | None = None) -> None:
@@ -194,7 +197,7 @@ def mark_gone(ids: Sequence[int], reason: str, job_id: int | None) -> int:
     ids = [document.pk for document in documents]
     Document.objects.filter(pk__in=ids).update(gone=True, held=False, removal_reason=reason)
     _end_doubts(ids)
-    _announce([(CHANGED, document) for document in documents], job_id)
+    _announce([(CHANGED, document) for document in documents], job_id, dict.fromkeys(ids, REMOVED))
     return len(ids)
 
 
@@ -208,7 +211,9 @@ def remove(ids: Sequence[int], reason: str = "", job_id: int | None = None) -> i
     )
     _end_doubts(ids)
     index.drop(ids)
-    _announce([(REMOVED, document) for document in documents], job_id)
+    # A page marked as gone was news then. One that this job stored is a duplicate of another.
+    lost = [d.pk for d in documents if not d.gone and (job_id is None or d.job_id != job_id)]
+    _announce([(REMOVED, document) for document in documents], job_id, dict.fromkeys(lost, REMOVED))
     return len(ids)
 
 
@@ -218,7 +223,7 @@ def restore(ids: Sequence[int]) -> int:
     documents = list(locked(removed.with_content()))
     Document.objects.filter(pk__in=[document.pk for document in documents]).update(**_PRESENT)
     index.add({document.pk: entries.entry_of(document) for document in documents})
-    _announce([(ADDED, document) for document in documents], None)
+    _announce([(ADDED, document) for document in documents], None, dict.fromkeys(ids, ADDED))
     return len(documents)
 
 
@@ -251,6 +256,28 @@ def _is_relabelled(document: Document, author: Author) -> bool:
     """Whether a write by this author changes a label or mark that the feed's followers keep."""
     labels = document.tags, document.source_type
     return document.gone or labels != (list(author.tags), author.source_type)
+
+
+def _fate_of_text(old: Document, draft: Draft) -> str | None:
+    """None if the text is the same, or was extracted another way and so cannot be compared."""
+    if old.removed_at or old.gone:
+        return ADDED
+    return (
+        CHANGED if old.content_hash != draft.content_hash and old.recipe == draft.recipe else None
+    )
+
+
+def _is_first_run(author: Author) -> bool:
+    """Whether no earlier run has read the whole site, so that a new document is no news."""
+    jobs = Job.objects.filter(definition_id=author.definition_id)
+    completed = jobs.filter(action=author.action, status=Status.COMPLETED, parent__isnull=False)
+    if completed.exclude(parent=author.job_id).exists():
+        return False
+    # A document that is older than every job is from a run that a cleanup has deleted.
+    documents = Document.objects.current().filter(definition_id=author.definition_id)
+    oldest = documents.order_by("pk").values_list("created_at", flat=True).first()
+    began = jobs.filter(parent=None).order_by("pk").values_list("created_at", flat=True).first()
+    return not (oldest and began and oldest < began)
 
 
 def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document]:
@@ -301,13 +328,25 @@ def _keep_version(document: Document, job_id: int | None, now: datetime) -> None
         versions.filter(pk__in=stale).delete()
 
 
-def _announce(changes: Sequence[tuple[str, Document]], job_id: int | None) -> None:
+def _announce(
+    changes: Sequence[tuple[str, Document]],
+    job_id: int | None,
+    to_compare: Mapping[int, str | None],
+) -> None:
+    """`to_compare` has, by document id, what happened to a text whose lines may be news."""
     if not changes:
         return
     db.take_turn("change feed")  # So that ids are in commit order.
     shared = {"job_id": job_id, "nonce": secrets.token_hex(4), "created_at": db.now()}
     rows = [
-        Change(kind=kind, document_id=d.pk, definition_id=d.definition_id, url=d.url, **shared)
+        Change(
+            kind=kind,
+            document_id=d.pk,
+            definition_id=d.definition_id,
+            url=d.url,
+            to_compare=to_compare.get(d.pk),
+            **shared,
+        )
         for kind, d in changes
     ]
     db.insert(rows)

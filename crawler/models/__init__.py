@@ -1,4 +1,12 @@
-from crawler.models.documents import Change, Collection, Content, Document, DocumentVersion, Doubt
+from crawler.models.documents import (
+    Change,
+    Collection,
+    Content,
+    Document,
+    DocumentVersion,
+    Doubt,
+    Edit,
+)
 from crawler.models.frontier import Crawl, CrawlUrl, Kind, Notes, Outcome, Site
 
 __all__ = [
@@ -10,6 +18,7 @@ __all__ = [
     "Document",
     "DocumentVersion",
     "Doubt",
+    "Edit",
     "Kind",
     "Notes",
     "Outcome",

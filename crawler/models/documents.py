@@ -166,6 +166,22 @@ class Change(models.Model):
     job_id = models.BigIntegerField(null=True, db_index=True)
     url = models.TextField("URL", blank=True)
     created_at = models.DateTimeField(db_index=True)
+    # What happened to the page's text, until `documents.comparing` has stored the lines.
+    to_compare = models.CharField(max_length=7, choices=Kind, null=True)  # noqa: DJ001
+    # True from then until watches have been told.
+    to_announce = models.BooleanField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["id"], condition=Q(to_compare__isnull=False), name="change_to_compare"
+            ),
+            models.Index(
+                fields=["definition_id", "job_id"],
+                condition=Q(to_announce=True),
+                name="change_to_announce",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.url} {self.kind}"
@@ -177,6 +193,34 @@ class Change(models.Model):
     def as_json(self) -> dict[str, Any]:
         names = ["cursor", "kind", "url", "document_id", "definition_id", "job_id", "created_at"]
         return {name: getattr(self, name) for name in names}
+
+
+class Edit(models.Model):
+    """Lines that a change added or removed: one small edit, or all the rest of the change."""
+
+    BETWEEN_HUNKS = "\t"
+
+    change = models.ForeignKey(Change, models.CASCADE, related_name="edits")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="edits")
+    definition_id = models.CharField(max_length=100)
+    job_id = models.BigIntegerField(null=True)
+    # Equal for the same edit on different pages.
+    signature = models.BigIntegerField()
+    # Unlike the change's, "removed" for a page that is only marked as gone.
+    kind = models.CharField(max_length=7, choices=Change.Kind)
+    language = models.CharField(max_length=10)
+    # What queries look in: `syntax.terms_of` each hunk.
+    terms = models.TextField()
+    title = models.TextField(blank=True)
+    # Such as "60 became 10". Only a small edit has one.
+    summary = models.TextField(blank=True)
+    hunks = models.JSONField()  # See `documents.hunks.Hunk`.
+
+    class Meta:
+        indexes = [models.Index(fields=["job_id", "signature"])]
+
+    def __str__(self) -> str:
+        return self.summary or self.title
 
 
 class Collection(models.Model):

@@ -78,17 +78,22 @@ class Query:
 
         Take `language` from `languages.language_of`.
         """
-        tokens = tokens_of(plain_text(markdown.replace("\0", " ")))
-        terms = "".join(map(terms_in(language).__getitem__, tokens)).split()
-        main = [term for term in terms if term[0] != EXTRA]
-        extra = [term[1:] for term in terms if term[0] == EXTRA]
-        text = f" {' '.join(main)} \n {'  '.join(extra)} "
+        text = terms_of(plain_text(markdown), language)
 
         def has(term: Term) -> bool:
             return any(run in text for run in term.readings(language))
 
         wanted = all(any(map(has, group.terms)) for group in self.groups)
         return bool(self.groups) and wanted and not any(map(has, self.excluded))
+
+
+def terms_of(text: str, language: str) -> str:
+    """A text has a `Term` if one of the term's readings occurs in this."""
+    tokens = tokens_of(text.replace("\0", " "))
+    terms = "".join(map(terms_in(language).__getitem__, tokens)).split()
+    main = [term for term in terms if term[0] != EXTRA]
+    extra = [term[1:] for term in terms if term[0] == EXTRA]
+    return f" {' '.join(main)} \n {'  '.join(extra)} "
 
 
 def parse(text: str, *, typing: bool = False) -> Query:

@@ -13,6 +13,7 @@ from jobs.errors import Refused
 from quaero import access, controls
 from quaero.admin.base import Window
 from quaero.models import Event, Notice, Webhook
+from quaero.models.webhooks import DEFAULT_EVENTS
 from quaero.webhooks import outbox, store
 
 Webhooks = QuerySet[Webhook]
@@ -20,12 +21,12 @@ Webhooks = QuerySet[Webhook]
 
 class WebhookForm(forms.ModelForm):
     events = forms.MultipleChoiceField(
-        choices=Event.choices, initial=Event.values, widget=forms.CheckboxSelectMultiple
+        choices=Event.choices, initial=DEFAULT_EVENTS, widget=forms.CheckboxSelectMultiple
     )
 
     class Meta:
         model = Webhook
-        fields = ["name", "url", "events", "definition_id"]
+        fields = ["name", "url", "events", "definition_id", "matching", "tag"]
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -34,7 +35,7 @@ class WebhookForm(forms.ModelForm):
         try:
             if not self.instance.pk:
                 store.check_new(data["name"])
-            store.clean(data["url"], data["events"], data["definition_id"])
+            store.clean(**{name: value for name, value in data.items() if name != "name"})
         except Refused as error:
             raise forms.ValidationError(str(error)) from None
         return data
@@ -43,7 +44,7 @@ class WebhookForm(forms.ModelForm):
 @admin.register(Webhook)
 class WebhookAdmin(Window):
     form = WebhookForm
-    list_display = ["name", "url", "definition_id", "enabled", "last_error"]
+    list_display = ["name", "url", "definition_id", "matching", "enabled", "last_error"]
     ordering = ["name"]
     actions = ["test", "retry", "enable", "disable", "rotate"]
 

@@ -17,14 +17,18 @@ Json = dict[str, Any]
 class NewWebhook(Schema, extra="forbid"):
     name: str
     url: str
-    events: list[Event] = Field([], description="All of them if empty")
+    events: list[Event] = Field([], description="If empty, all but `document.changed`")
     definition_id: str = Field("", description="Only this definition's events")
+    matching: str = Field("", description="For `document.changed`: words in the changed lines")
+    tag: str = Field("", description="For `document.changed`: only documents with this tag")
 
 
 class WebhookChanges(Schema, extra="forbid"):
     url: str | None = None
     events: list[Event] | None = None
     definition_id: str | None = None
+    matching: str | None = None
+    tag: str | None = None
     enabled: bool | None = None
 
 
@@ -44,7 +48,7 @@ def list_webhooks(request: HttpRequest, page: Query[Page]) -> Json:
 @router.post("/webhooks", response={201: Json})
 def create_webhook(request: HttpRequest, body: NewWebhook) -> Status[Json]:
     """Only this reply holds the signing `secret`."""
-    webhook = store.create(body.name, body.url, body.events, body.definition_id, trusted=False)
+    webhook = store.create(**body.model_dump(), trusted=False)
     return Status(201, webhook.as_json() | {"secret": webhook.secret})
 
 

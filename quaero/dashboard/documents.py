@@ -35,7 +35,7 @@ def document_list(request: HttpRequest) -> HttpResponse:
         context = {"page": paginate(request, newest.defer("metadata", "annotations"))}
     if request.headers.get("HX-Target") == "results":
         return render(request, "dashboard/_results.html", context)
-    return render(request, "dashboard/documents.html", context | _choices())
+    return render(request, "dashboard/documents.html", context | filter_choices())
 
 
 @require_safe
@@ -60,7 +60,7 @@ def _search(request: HttpRequest, query: str) -> dict[str, Any]:
     return {"query": query, "results": results, "page": page}
 
 
-def _choices() -> dict[str, Any]:
+def filter_choices() -> dict[str, Any]:
     """Documents outlive their definition, so the ids come from the documents."""
     ids = Document.objects.order_by("definition_id").values_list("definition_id", flat=True)
     names = {pk: pk for pk in ids.distinct()[:MOST_CHOICES]}

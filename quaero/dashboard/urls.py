@@ -1,6 +1,7 @@
 from django.urls import path
 
 from quaero.dashboard import (
+    changes,
     crawl,
     definitions,
     document,
@@ -58,6 +59,9 @@ urlpatterns = [
     path("documents/<int:pk>/", document.read, name="document"),
     path("documents/<int:pk>/versions", document.versions, name="document-versions"),
     path("documents/<int:pk>/download", document.markdown_file, name="document-file"),
+    path("changes/", changes.change_list, name="changes"),
+    path("changes/<int:pk>/", changes.pages_of_edit, name="change-pages"),
+    path("changes/watch", changes.watch, name="watch"),
     path("queue/", queue.queue, name="queue"),
     path("queue/control", queue.change, name="queue-control"),
 ]

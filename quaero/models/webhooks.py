@@ -9,6 +9,11 @@ class Event(models.TextChoices):
     JOB_FAILED = "job.failed", "Job failed"
     NEEDS_ATTENTION = "definition.needs_attention", "Definition needs attention"
     DOCUMENTS_CHANGED = "documents.changed", "Documents changed"
+    DOCUMENT_CHANGED = "document.changed", "A document's lines changed (a watch)"
+
+
+# What a webhook gets if it names no event.
+DEFAULT_EVENTS = [event for event in Event.values if event != Event.DOCUMENT_CHANGED]
 
 
 class Webhook(models.Model):
@@ -19,6 +24,20 @@ class Webhook(models.Model):
     events = models.JSONField(default=list)
     definition_id = models.CharField(
         max_length=100, blank=True, help_text="Left empty, it hears of every definition."
+    )
+    matching = models.CharField(
+        max_length=500,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="For a watch: words that must all be in the added or removed lines.",
+    )
+    tag = models.CharField(
+        max_length=500,
+        blank=True,
+        db_default="",
+        default="",
+        help_text="For a watch: a tag that the document must have.",
     )
     enabled = models.BooleanField(default=True)
     # The operator named the URL, so it may be a private address.
@@ -42,8 +61,8 @@ class Webhook(models.Model):
         return event in self.events and self.definition_id in ("", definition_id)
 
     def as_json(self) -> dict[str, Any]:
-        names = ["name", "url", "events", "definition_id", "enabled", "last_error", "created_at"]
-        return {name: getattr(self, name) for name in names}
+        names = ["name", "url", "events", "definition_id", "matching", "tag", "enabled"]
+        return {name: getattr(self, name) for name in (*names, "last_error", "created_at")}
 
 
 class Notice(models.Model):

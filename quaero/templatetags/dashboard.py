@@ -91,6 +91,7 @@ def task_name(label: str) -> str:
         fetch_task.PATH: "Fetch pages",
         "webhook": f"Send to the webhook {detail}",
         "announce changes": "Announce changed documents",
+        "announce edits": "Compare changed pages and tell watches",
         "chain": "Wake waiting jobs",
     }
     return names.get(kind, "Scheduled task" if re.fullmatch("[0-9a-f]{32}", label) else label)

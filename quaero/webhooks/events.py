@@ -12,13 +12,14 @@ from jobs import attention
 from jobs.models import Job, Status
 from jobs.queue import messages
 from quaero.models import Event, Webhook
-from quaero.webhooks import outbox
+from quaero.webhooks import outbox, watches
 
 ENDINGS = {Status.COMPLETED.value: Event.JOB_COMPLETED, Status.FAILED.value: Event.JOB_FAILED}
 
 
 def announce_job(job: Job) -> None:
     """Runs in the transaction that ends the job, so its notices exist exactly if it ended."""
+    watches.wake()
     webhooks = list(Webhook.objects.filter(enabled=True).defer("concerns"))
     if not webhooks:
         return

@@ -14,19 +14,25 @@ from jobs.db import batches
 from jobs.errors import Conflict
 from jobs.queue import messages
 from quaero.models import Notice, Webhook
+from quaero.webhooks import chat
 
 KEPT = timedelta(days=30)
 
 
-def compose(webhook: Webhook, event: str, data: dict[str, Any]) -> Notice:
+def compose(webhook: Webhook, event: str, data: dict[str, Any], text: str = "") -> Notice:
+    """`text` is what a chat service shows."""
     now = db.now()
-    body = json.dumps({"type": event, "timestamp": now, "data": data}, cls=DjangoJSONEncoder)
+    # Mattermost takes `type` for the kind of post, and refuses any that it does not know.
+    key = "event" if text and chat.is_mattermost(webhook.url) else "type"
+    fields = {key: event, "timestamp": now, "data": data} | ({"text": text} if text else {})
+    body = json.dumps(fields, cls=DjangoJSONEncoder)
     identity = {"webhook": webhook, "message_id": f"msg_{uuid.uuid4().hex}", "event": event}
     return Notice(**identity, body=body, next_attempt_at=now)
 
 
 def compose_test(webhook: Webhook) -> Notice:
-    return compose(webhook, "webhook.test", {"webhook": webhook.name})
+    text = f"This is a test of Quaero's webhook {webhook.name}."
+    return compose(webhook, "webhook.test", {"webhook": webhook.name}, text)
 
 
 @transaction.atomic

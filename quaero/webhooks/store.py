@@ -6,16 +6,18 @@ from typing import Any
 
 from django.db import transaction
 
-from crawler.documents import feed
+from crawler.documents import changes, feed
 from jobs import db
 from jobs.db import batches
 from jobs.errors import Conflict, NotFound, Refused
 from jobs.outbound.urls import clean_url
 from jobs.utils.text import storable
 from quaero.models import Event, Webhook
+from quaero.models.webhooks import DEFAULT_EVENTS
 from quaero.webhooks import outbox, signing
 
 MOST = 100
+LONGEST_TAGS = 500
 
 
 def get(name: str) -> Webhook:
@@ -32,25 +34,42 @@ def check_new(name: str) -> None:
         raise Refused(f"There can be at most {MOST} webhooks")
 
 
-def clean(url: str, events: Sequence[str], definition_id: str) -> dict[str, Any]:
-    """The three as they would be stored. No events means all of them."""
+def clean(
+    url: str, events: Sequence[str], definition_id: str, matching: str = "", tag: str = ""
+) -> dict[str, Any]:
+    """As they would be stored. With no events, a query or a tag makes it a watch."""
     if unknown := set(events) - set(Event.values):
         raise Refused(f"Unknown event {min(unknown)!r}; the events are {', '.join(Event.values)}")
     if not re.fullmatch(r"[\w.-]{0,100}", definition_id):
         raise Refused(f"{definition_id[:100]!r} cannot be a definition's id")
-    chosen = [event for event in Event.values if event in events or not events]
+    matching, tag = storable(matching).strip(), storable(tag).strip()
+    changes.parse(matching)
+    if len(tag) > LONGEST_TAGS:
+        raise Refused(f"A watch's tags can be at most {LONGEST_TAGS} characters long")
+    events = events or ([Event.DOCUMENT_CHANGED] if matching or tag else DEFAULT_EVENTS)
+    if (matching or tag) and Event.DOCUMENT_CHANGED not in events:
+        raise Refused(f"A query or a tag needs the event {Event.DOCUMENT_CHANGED}")
+    chosen = [event for event in Event.values if event in events]
+    fields = {"events": chosen, "definition_id": definition_id, "matching": matching, "tag": tag}
     try:
-        return {"url": clean_url(url), "events": chosen, "definition_id": definition_id}
+        return fields | {"url": clean_url(url)}
     except ValueError as error:
         raise Refused(f"The webhook's URL: {error}") from None
 
 
 def create(
-    name: str, url: str, events: Sequence[str] = (), definition_id: str = "", *, trusted: bool
+    name: str,
+    url: str,
+    events: Sequence[str] = (),
+    definition_id: str = "",
+    matching: str = "",
+    tag: str = "",
+    *,
+    trusted: bool,
 ) -> Webhook:
     """`trusted` says that the operator gave the URL. Show the new secret once, and never again."""
     check_new(name)
-    fields = clean(url, events, definition_id)
+    fields = clean(url, events, definition_id, matching, tag)
     fields |= {"trusted": trusted, "secret": signing.new_secret(), "cursor": feed.head()}
     webhook, created = Webhook.objects.get_or_create(name=name, defaults=fields)
     if not created:
@@ -59,11 +78,13 @@ def create(
 
 
 @transaction.atomic
-def edit(name: str, *, trusted: bool, enabled: bool | None = None, **changes: Any) -> Webhook:
-    """Changes those of `url`, `events` and `definition_id` that are given and not None."""
+def edit(name: str, *, trusted: bool, enabled: bool | None = None, **values: Any) -> Webhook:
+    """Changes those of the fields of `clean` that are given and not None."""
     webhook = get(name)
-    before = clean(webhook.url, webhook.events, webhook.definition_id)
-    given = {key: value for key, value in changes.items() if value is not None}
+    before = clean(
+        webhook.url, webhook.events, webhook.definition_id, webhook.matching, webhook.tag
+    )
+    given = {key: value for key, value in values.items() if value is not None}
     fields = clean(**before | given)
     if trusted and "url" in given:
         fields["trusted"] = True

@@ -6,6 +6,7 @@ from jobs.errors import Refused
 from jobs.management.base import Command as BaseCommand
 from jobs.utils.values import split_commas
 from quaero.models import Event, Webhook
+from quaero.models.webhooks import DEFAULT_EVENTS
 from quaero.webhooks import outbox, sending, store
 
 
@@ -14,7 +15,7 @@ class Command(BaseCommand):
     verbs = {
         "add NAME URL": "Add a webhook and print its signing secret, once",
         "list": "List the webhooks",
-        "edit NAME [URL]": "Change a webhook's URL, events or definition",
+        "edit NAME [URL]": "Change a webhook's URL, events, definition, query or tag",
         "enable NAME": "Send to a webhook again",
         "disable NAME": "Stop sending to a webhook",
         "test NAME": "Send a test notice now",
@@ -28,22 +29,31 @@ class Command(BaseCommand):
         self.add_verbs(parser)
         parser.add_argument("name", nargs="?")
         parser.add_argument("url", nargs="?", help="add, edit: where to post")
-        events = f"add, edit: any of {', '.join(Event.values)}; all by default"
+        events = f"add, edit: any of {', '.join(Event.values)}; all but the last by default"
         parser.add_argument("--event", action="append", help=events)
         parser.add_argument("--definition", help="add, edit: only this definition's events")
+        watch = "add, edit: for document.changed,"
+        parser.add_argument("--matching", metavar="QUERY", help=f"{watch} words in changed lines")
+        parser.add_argument("--tag", action="append", help=f"{watch} a tag of the document")
 
     def handle(self, *args: Any, **options: Any) -> None:
         verb, name, url = options["verb"], options["name"], options["url"]
         events = options["event"] and split_commas(",".join(options["event"]))
+        tag = options["tag"] and ",".join(split_commas(",".join(options["tag"])))
+        scope = {
+            "definition_id": options["definition"],
+            "matching": options["matching"],
+            "tag": tag,
+        }
         if verb == "list":
             self.list_webhooks()
         elif not name or (verb == "add" and not url):
             raise Refused(f"`webhooks {verb}` needs a name{' and a URL' if verb == 'add' else ''}")
         elif verb == "add":
-            definition_id = options["definition"] or ""
-            self.show_secret(store.create(name, url, events or (), definition_id, trusted=True))
+            given = {key: value or "" for key, value in scope.items()}
+            self.show_secret(store.create(name, url, events or (), **given, trusted=True))
         elif verb in ("edit", "enable", "disable"):
-            changes = {"url": url, "events": events, "definition_id": options["definition"]}
+            changes = {"url": url, "events": events} | scope
             enabled = None if verb == "edit" else verb == "enable"
             webhook = store.edit(name, trusted=True, enabled=enabled, **changes)
             state = "enabled" if webhook.enabled else "disabled"
@@ -54,8 +64,10 @@ class Command(BaseCommand):
     def list_webhooks(self) -> None:
         rows = [webhook.as_json() for webhook in Webhook.objects.order_by("name")]
         for row in [] if self.as_json else rows:
-            row["events"] = "all" if row["events"] == Event.values else ",".join(row["events"])
-        columns = ["name", "url", "events", "definition_id", "enabled", "last_error"]
+            row["events"] = (
+                "default" if row["events"] == DEFAULT_EVENTS else ",".join(row["events"])
+            )
+        columns = ["name", "url", "events", "definition_id", "matching", "enabled", "last_error"]
         self.show_table(rows, columns, "No webhooks.")
 
     def show_secret(self, webhook: Webhook) -> None:
