@@ -21,9 +21,10 @@ def in_state(state: str) -> DocumentQuerySet:
     return Document.objects.filter(held=True) if state == "held" else Document.objects.current()
 
 
-def get_document(document_id: int | str) -> Document:
+def get_document(document_id: int | str, definition_id: str = "") -> Document:
     """Even a removed one."""
-    document = Document.objects.with_content().filter(pk=number(document_id)).first()
+    documents = Filters(definition_id).apply(Document.objects.with_content())
+    document = documents.filter(pk=number(document_id)).first()
     if document is None:
         raise NotFound(f"No document has the id {document_id}")
     return document
@@ -45,17 +46,16 @@ def look_up(id_or_url: str, definition_id: str = "") -> Document:
     return found[0]
 
 
-def count_by(column: str) -> dict[str, int]:
-    return dict(
-        Document.objects.current().values_list(column).annotate(Count("pk")).order_by(column)
-    )
+def count_by(column: str, definition_id: str = "") -> dict[str, int]:
+    documents = Filters(definition_id).current()
+    return dict(documents.values_list(column).annotate(Count("pk")).order_by(column))
 
 
-def stats() -> dict[str, Any]:
-    by_definition = count_by("definition_id")
+def stats(definition_id: str = "") -> dict[str, Any]:
+    by_definition = count_by("definition_id", definition_id)
     return {
         "total_documents": sum(by_definition.values()),
         "documents_by_definition": by_definition,
-        "documents_by_source": count_by("source_type"),
-        "last_updated": Document.objects.current().aggregate(last=Max("changed_at"))["last"],
+        "documents_by_source": count_by("source_type", definition_id),
+        "last_updated": Filters(definition_id).current().aggregate(last=Max("changed_at"))["last"],
     }

@@ -9,6 +9,17 @@ from quaero.access import READING_METHODS
 from quaero.api import inputs
 from quaero.models import Token
 
+# All that a token limited to definitions may call. Each of these views filters by `inputs.visible`.
+LIMITED_ROUTES = {
+    "api/search",
+    "api/documents",
+    "api/documents/stats",
+    "api/documents/export",
+    "api/documents/<document_id>",
+    "api/documents/<document_id>/versions",
+    "api/documents/<document_id>/chunks",
+}
+
 
 class TokenOrSession(HttpBearer):
     """A session never writes here, which is why the API needs no CSRF check."""
@@ -27,9 +38,17 @@ class TokenOrSession(HttpBearer):
 
     def caller(self, request: HttpRequest) -> object:
         # A proxy in front may have browsers send credentials of its own.
-        if request.headers.get("Authorization", "").lower().startswith("bearer"):
-            return super().__call__(request)
-        return request.user if request.user.is_authenticated else None
+        if not request.headers.get("Authorization", "").lower().startswith("bearer"):
+            return request.user if request.user.is_authenticated else None
+        token = self.token(request)
+        route = request.resolver_match and request.resolver_match.route
+        if token and token.definitions and route not in LIMITED_ROUTES:
+            raise Forbidden("This token reaches only search, documents, changes and MCP")
+        return token
+
+    def token(self, request: HttpRequest) -> Token | None:
+        token: Token | None = super().__call__(request)
+        return token
 
     def authenticate(self, request: HttpRequest, token: str) -> Token | None:
         return tokens.find(token.strip())

@@ -10,7 +10,7 @@ from crawler.documents.queries import get_document
 from crawler.models import Document
 from jobs.errors import Conflict, Refused
 from quaero.api import document_json, replies
-from quaero.api.inputs import DocumentFilters, Page
+from quaero.api.inputs import DocumentFilters, Page, visible
 
 router = Router(tags=["documents"])
 
@@ -29,20 +29,22 @@ class Exporting(DocumentFilters):
 @router.get("/documents", response=replies.Documents)
 def list_documents(request: HttpRequest, asked: Query[DocumentList]) -> dict[str, Any]:
     """The newest first."""
-    found = asked.filters().apply(queries.in_state(asked.state)).order_by("-pk")
+    found = asked.filters(request).apply(queries.in_state(asked.state)).order_by("-pk")
     documents = document_json.page_of(found, asked, content=asked.content)
     return {"documents": documents, "count": len(documents)} | asked.envelope(found.count())
 
 
 @router.get("/documents/stats")
 def count_documents(request: HttpRequest) -> dict[str, Any]:
-    return queries.stats()
+    return queries.stats(visible(request))
 
 
 @router.get("/documents/export")
 def export_documents(request: HttpRequest, asked: Query[Exporting]) -> StreamingHttpResponse:
     """The header `Quaero-Cursor` says where to follow `/api/changes` from."""
-    export = Export(asked.filters(), asked.format, asked.chunk_size if asked.chunks else None)
+    export = Export(
+        asked.filters(request), asked.format, asked.chunk_size if asked.chunks else None
+    )
     headers = {
         "Content-Disposition": f'attachment; filename="{export.file_name}"',
         "Quaero-Cursor": export.cursor,
@@ -57,7 +59,7 @@ def delete_documents(request: HttpRequest, asked: Query[DocumentFilters]) -> dic
     for name in request.GET:
         if not request.GET.get(name, "").strip(" ,"):
             raise Refused(f"The filter {name!r} is empty")
-    count = removals.delete(asked.filters().current())
+    count = removals.delete(asked.filters(request).current())
     return {"documents_affected": count, "message": f"Deleted {count:,} documents"}
 
 
@@ -84,7 +86,7 @@ def _held(definition_id: str, document_id: int | None) -> QuerySet[Document]:
 @router.get("/documents/{document_id}", response=replies.Document)
 def show_document(request: HttpRequest, document_id: int) -> dict[str, Any]:
     """A removed one has `removed_at`."""
-    return document_json.one(get_document(document_id))
+    return document_json.one(get_document(document_id, visible(request)))
 
 
 @router.delete("/documents/{document_id}", response=replies.Message)
@@ -104,7 +106,8 @@ def restore_document(request: HttpRequest, document_id: int) -> dict[str, Any]:
 @router.get("/documents/{document_id}/versions")
 def list_versions(request: HttpRequest, document_id: int) -> dict[str, Any]:
     """Its earlier texts, newest first, each with a `diff` to the one that followed."""
-    versions = [revision.as_json() for revision in diffs.of_document(get_document(document_id))]
+    document = get_document(document_id, visible(request))
+    versions = [revision.as_json() for revision in diffs.of_document(document)]
     return {"document_id": document_id, "versions": versions, "count": len(versions)}
 
 
@@ -113,5 +116,5 @@ def list_chunks(
     request: HttpRequest, document_id: int, chunk_size: int = chunking.DEFAULT_SIZE
 ) -> dict[str, Any]:
     """Its sections for retrieval, of up to `chunk_size` characters."""
-    chunks = chunking.rows_of(get_document(document_id), chunk_size)
+    chunks = chunking.rows_of(get_document(document_id, visible(request)), chunk_size)
     return {"document_id": document_id, "chunks": chunks, "count": len(chunks)}

@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import SuspiciousOperation
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.urls import URLPattern
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
@@ -27,9 +28,9 @@ STATUSES: dict[type[Exception], int] = {
 }
 
 
-def install(api: NinjaAPI) -> None:
+def install(api: NinjaAPI, handler: Callable[[HttpRequest, Any], HttpResponse]) -> None:
     for kind in (*STATUSES, *db.OUTAGE, Http404, HttpError, ValidationError):
-        api.exception_handler(kind)(answer)
+        api.exception_handler(kind)(handler)
 
 
 def answer(request: HttpRequest, error: Exception) -> HttpResponse:
@@ -49,15 +50,30 @@ def answer(request: HttpRequest, error: Exception) -> HttpResponse:
     return _reply(next(s for kind, s in STATUSES.items() if isinstance(error, kind)), str(error))
 
 
+def refusal(request: HttpRequest) -> HttpResponse | None:
+    """For a view that is not Ninja's: the answer to a caller who may not read it."""
+    try:
+        return None if TokenOrSession().caller(request) else answer(request, AuthenticationError())
+    except Forbidden as error:
+        return answer(request, error)
+
+
 @csrf_exempt
 @login_not_required
 def no_such_route(request: HttpRequest) -> HttpResponse:
-    if not TokenOrSession().caller(request):
-        return answer(request, AuthenticationError())
-    return _reply(404, "No such route. /api/docs lists them; none ends in a slash")
+    advice = "No such route. /api/docs lists them; none ends in a slash"
+    return refusal(request) or _reply(404, advice)
 
 
-def wrong_method_in_json(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def routes_of(api: NinjaAPI) -> list[URLPattern]:
+    """An API asks for credentials itself, and answers 401 where a page would redirect."""
+    routes = [r for r in api.urls[0] if isinstance(r, URLPattern) and r.name != "api-root"]
+    for route in routes:
+        route.callback = login_not_required(_wrong_method_in_json(route.callback))
+    return routes
+
+
+def _wrong_method_in_json(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """Ninja answers this one in plain text, past every exception handler."""
 
     @wraps(view)

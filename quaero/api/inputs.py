@@ -17,6 +17,8 @@ from crawler.search.filters import Filters
 from jobs.definitions.options import suggestion
 from jobs.errors import Refused
 from jobs.utils.text import storable
+from quaero import tokens
+from quaero.models import Token
 
 MAX_BODY = 1024 * 1024
 MAX_NESTING = 32
@@ -56,10 +58,17 @@ class DocumentFilters(Schema):
     tags: str = Field("", description="The same as `tag`")
     sourceType: str = Field("", description="The same as `source_type`")
 
-    def filters(self) -> Filters:
+    def filters(self, request: HttpRequest) -> Filters:
         tag = ",".join(filter(None, [self.tag, self.tags]))
         source_type = self.source_type or self.sourceType
-        return Filters(self.definition_id, tag, self.since, source_type, self.job_id)
+        definition_id = visible(request, self.definition_id)
+        return Filters(definition_id, tag, self.since, source_type, self.job_id)
+
+
+def visible(request: HttpRequest, definition_id: str = "") -> str:
+    """The `definition_id` to filter by, within those that the caller's token is limited to."""
+    caller = vars(request)["auth"]
+    return tokens.narrow(definition_id, caller.definitions if isinstance(caller, Token) else [])
 
 
 class StrictParser(Parser):

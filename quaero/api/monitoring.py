@@ -7,7 +7,6 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
-from ninja.errors import AuthenticationError
 
 from crawler.documents import queries as documents
 from crawler.documents import removals
@@ -16,7 +15,6 @@ from jobs.models import State
 from jobs.queue import presence
 from jobs.queue.stats import queue_stats
 from quaero.api import errors
-from quaero.api.access import TokenOrSession
 
 
 @login_not_required
@@ -46,8 +44,8 @@ def _health() -> str:
 @require_safe
 @never_cache
 def metrics(request: HttpRequest) -> HttpResponse:
-    if not TokenOrSession().caller(request):
-        return errors.answer(request, AuthenticationError())
+    if refusal := errors.refusal(request):
+        return refusal
     queue = queue_stats()
     messages = {state: queue[state] for state in ("ready", "delayed", "running", "dead")}
     concerns = {concern.definition_id: 1 for concern in attention.concerns()}

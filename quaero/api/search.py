@@ -20,7 +20,7 @@ class Search(DocumentFilters, Page):
 def search_documents(request: HttpRequest, asked: Query[Search]) -> dict[str, Any]:
     """Best first. `highlights` are the spans of `brief` that matched, in code points."""
     asked.limit = min(asked.limit, 100)
-    found = search(asked.q, asked.filters(), limit=asked.limit, offset=asked.offset)
+    found = search(asked.q, asked.filters(request), limit=asked.limit, offset=asked.offset)
     results = [
         document_json.one(hit.document, content=asked.content) | hit.excerpt() for hit in found.hits
     ]

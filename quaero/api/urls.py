@@ -2,9 +2,8 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest
-from django.urls import URLPattern, include, path, re_path
+from django.urls import include, path, re_path
 from django.views.generic import TemplateView
 from ninja import NinjaAPI
 
@@ -35,7 +34,7 @@ api = NinjaAPI(
     parser=inputs.StrictParser(),
     openapi_url=None,
 )
-errors.install(api)
+errors.install(api, errors.answer)
 api.add_decorator(inputs.only_known_parameters)
 
 
@@ -52,14 +51,9 @@ def schema() -> dict[str, Any]:
 for subject in SUBJECTS:
     api.add_router("", f"quaero.api.{subject}.router")
 
-routes = [r for r in api.urls[0] if isinstance(r, URLPattern) and r.name != "api-root"]
-for route in routes:
-    # The API asks for credentials itself, and answers 401 where a page would redirect.
-    route.callback = login_not_required(errors.wrong_method_in_json(route.callback))
-
 urlpatterns = [
     path("api/docs", TemplateView.as_view(template_name="api/docs.html"), name="api-docs"),
-    path("api/", include((routes, "api"))),
+    path("api/", include((errors.routes_of(api), "api"))),
     re_path("^api/", errors.no_such_route),
     path("healthz", monitoring.healthz, name="healthz"),
     path("metrics", monitoring.metrics, name="metrics"),

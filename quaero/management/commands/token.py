@@ -19,18 +19,27 @@ class Command(BaseCommand):
         self.add_verbs(parser)
         parser.add_argument("name", nargs="?")
         parser.add_argument("--viewer", action="store_true", help="create: a read-only token")
+        parser.add_argument(
+            "--definition",
+            nargs="+",
+            action="extend",
+            default=[],
+            metavar="ID",
+            help="create: a read-only token that sees only these definitions' documents",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         verb, name = options["verb"], options["name"]
         if verb == "list":
-            columns = ["name", "viewer", "created_at"]
+            columns = ["name", "viewer", "definitions", "created_at"]
             found = Token.objects.filter(name=name) if name else Token.objects.all()
             self.show_table(found.order_by("name").values(*columns), columns, "No tokens.")
         elif not name:
             raise Refused(f"`token {verb}` needs a name")
         elif verb == "create":
-            token = tokens.create(name, viewer=options["viewer"])
-            self.show({"name": name, "token": token, "viewer": options["viewer"]}, token)
+            token = tokens.create(name, viewer=options["viewer"], definitions=options["definition"])
+            row = Token.objects.values("name", "viewer", "definitions").get(name=name)
+            self.show({**row, "token": token}, token)
         else:
             tokens.revoke(name)
             self.show({"name": name, "revoked": True}, f"Token {name} revoked")

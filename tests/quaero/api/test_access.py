@@ -3,10 +3,12 @@ import re
 import pytest
 from django.test import Client
 
+from jobs.errors import Refused
 from quaero import tokens
 from quaero.api.urls import schema as api_schema
 from quaero.models import Token
 from tests.support.api import Api
+from tests.support.documents import write
 
 pytestmark = pytest.mark.django_db
 
@@ -15,6 +17,7 @@ ROUTES = [
     for path, methods in api_schema()["paths"].items()
     for method in methods
 ]
+ENDINGS = ["", "/versions", "/chunks"]
 WRITES = [(method, path) for method, path in ROUTES if method != "GET"]
 
 
@@ -46,6 +49,24 @@ def test_a_token_is_stored_hashed_and_ends_when_revoked(api):
     assert api.token[7:] not in str(Token.objects.values().get())
     tokens.revoke("test")
     assert api.get("/api/jobs").status_code == 401
+
+
+def test_a_limited_token_reads_its_own_documents():
+    own = write("hare", "A hare.", definition="manual")
+    write("fox", "A fox.", definition="guide")
+    write("pay", "Salaries.", definition="hr")
+    client = Api(definitions=["manual", "guide"])
+    assert Token.objects.get().viewer
+    assert statuses(client, [("GET", f"/api/documents/{own.pk}{end}") for end in ENDINGS]) == {200}
+    counts = client.get("/api/documents/stats").json()["documents_by_definition"]
+    assert counts == {"guide": 1, "manual": 1}
+    assert client.get("/api/documents?definition_id=manual").json()["total_count"] == 1
+
+
+@pytest.mark.parametrize("name", ["", ",", "mistyped"])
+def test_a_token_cannot_be_limited_to_what_does_not_exist(name):
+    with pytest.raises(Refused, match="definition"):
+        tokens.create("agent", definitions=[name])
 
 
 def test_the_token_command(install):
