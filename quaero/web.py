@@ -9,10 +9,13 @@ import resource
 import socket
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from queue import Empty, Full, LifoQueue
 from typing import Any
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from waitress.channel import HTTPChannel
 from waitress.server import create_server
@@ -24,6 +27,8 @@ THREADS = 32
 MOST_DOWNLOADS = 8  # Each holds a thread and a batch of rows for as long as its client takes.
 MOST_CONNECTIONS = 2000
 CLIENT_TIMEOUT = 120  # Seconds for which a client may neither send nor read.
+
+_idle_connections: LifoQueue[Any] = LifoQueue(maxsize=8)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -40,8 +45,6 @@ def listen(host: str, port: int) -> socket.socket:
 
 def serve(listener: socket.socket) -> None:
     """Until the supervisor asks this process to stop."""
-    # Otherwise every idle thread would keep a database connection, and its cache.
-    settings.DATABASES["default"]["CONN_MAX_AGE"] = 0
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     # A connection may need a temporary file in each direction, beside its socket.
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -79,7 +82,26 @@ class Channel(HTTPChannel):
         requests: Any = self.requests
         if len(requests) > 1:
             requests[0].headers["CONNECTION"] = "close"
-        super().service()
+        with _lent_connection():
+            super().service()
+
+
+@contextmanager
+def _lent_connection() -> Iterator[None]:
+    """Django would keep a database connection for every thread, or open one for every request."""
+    try:
+        database = _idle_connections.get_nowait()
+    except Empty:
+        database = connections.create_connection(DEFAULT_DB_ALIAS)
+        database.inc_thread_sharing()
+    connections[DEFAULT_DB_ALIAS] = database
+    try:
+        yield
+    finally:
+        try:
+            _idle_connections.put_nowait(database)
+        except Full:
+            database.close()
 
 
 class Application(WSGIHandler):

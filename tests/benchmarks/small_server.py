@@ -92,7 +92,8 @@ def clients(install):
                 reply = requests.get(server.url + path, headers=headers)
                 reply.raise_for_status()
                 waits.append(reply.elapsed.total_seconds())
-            print(f"  with 200 more stalled {name}, the slowest answer took {max(waits):.2f} s")
+            first, later = waits[0], max(waits[1:])  # The first queues behind all 200.
+            print(f"  200 more stalled {name}: an answer in {first:.2f} s, then {later:.2f} s")
 
 
 def model(install):
@@ -151,7 +152,7 @@ def largest(install):
 
 
 def ids(install):
-    text = "\n".join(f"{chance.getrandbits(32):08x}" for _ in range(2_000_000))
+    text = " ".join(f"{chance.getrandbits(32):08x}" for _ in range(2_000_000))
     crawl(install, Site({"/": Reply(text, content_type="text/plain")}))
 
 
