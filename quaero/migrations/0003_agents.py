@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("quaero", "0001_initial"),
+        ("quaero", "0002_watches"),
     ]
 
     operations = [
