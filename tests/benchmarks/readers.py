@@ -119,7 +119,7 @@ def write_files(folder):
 def measure(read, body, expected):
     """The share of the words that it finds, and its milliseconds."""
     times = []
-    while len(times) < 5 and sum(times) < 2:
+    while len(times) < 5 and sum(times) < 1:
         started = time.perf_counter()
         markdown = read(body)
         times.append(time.perf_counter() - started)

@@ -71,7 +71,7 @@ READERS = (
         signatures.zip_with(b"ppt/"),
     ),
     Reader(
-        "sheets.workbooks:read_xlsx",
+        "sheets.xlsx:read",
         (f"{_OFFICE}spreadsheetml.sheet",),
         (".xlsx",),
         signatures.zip_with(b"xl/"),
@@ -84,7 +84,7 @@ READERS = (
         signatures.zip_of(f"{_OPEN}presentation"),
     ),
     Reader(
-        "sheets.workbooks:read_ods",
+        "sheets.ods:read",
         (f"{_OPEN}spreadsheet",),
         (".ods",),
         signatures.zip_of(f"{_OPEN}spreadsheet"),

@@ -53,10 +53,13 @@ def _blocks(cell: dict[str, Any], language: str) -> Iterator[str]:
         error = f"{output['ename']}: {output.get('evalue', '')}" if "ename" in output else ""
         text = _text(output.get("text") or data.get("text/plain") or error)
         if text and not _PLACEHOLDER.fullmatch(text):
-            yield fenced(_OVERWRITTEN.sub("", _TERMINAL_CODE.sub("", text)), "text")
+            text = _TERMINAL_CODE.sub("", text)
+            yield fenced(_OVERWRITTEN.sub("", text) if "\r" in text else text, "text")
 
 
 def _markdown(source: str) -> str:
+    if not any(sign in source for sign in ("```", "~~~", "data:", "attachment:")):
+        return source
     return edit_prose(source, lambda prose: _EMBEDDED_IMAGE.sub(r"\1", prose))
 
 

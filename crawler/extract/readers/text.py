@@ -22,16 +22,22 @@ RESERVED_FIELDS = ("canonical_url", "feeds", "summary_of")
 _LAID_OUT = re.compile(r"^ |\t| {3}", re.M)
 _FRONT_MATTER = re.compile(r"(---|\+\+\+) *\n((?:.*\n)*?)\1 *(?:\n|\Z)")
 _FIELD = re.compile(r"""^([\w-]+):[ \t]+["']?(.*)""", re.M)
-_CODE = re.compile(r"(?ms)^[ \t]*+(`{3,}+(?![^\n]*`)|~{3,}+).*?(\n[ \t]*+\1[`~]*+ *$|\Z)")
-_HEADING = re.compile(r"^# +(.+)|^(\w.*)\n=+$", re.M)
-_LINK = re.compile(
-    r"""(?mx) \]\( (?: <([^<>\n]+)> | ((?: [^\s()<>] | \([^\s()<>]*\) )++) )
-    | ^\[[^\]\n^]+\]:\ *<?([^\s<>]+) | <(https?://[^\s<>]+)> | \shref=["']([^"'\n]+)"""
+# Patterns that start with a fixed character are searched for ten times as fast, so this one
+# takes the line break before a fence.
+_CODE = re.compile(
+    r"\n[ \t]*+(`{3,}+(?!.*`)|~{3,}+).*+(?:\n(?![ \t]*+\1[`~]*+ *$).*+)*+(\n.*)?", re.M
 )
+_HEADING = re.compile(r"^# +(.+)|^(\w.*)\n=+$", re.M)
+_LINKS = [
+    re.compile(r"\]\((?:<([^<>\n]+)>|((?:[^\s()<>]|\([^\s()<>]*\))++))"),
+    re.compile(r"\n\[[^\]\n^]+\]: *<?([^\s<>]+)"),
+    re.compile(r"<(https?://[^\s<>]+)>"),
+    re.compile(r"""href=["']([^"'\n]+)"""),
+]
 _TITLE_HEADING = re.compile(r"^(#+) (?!(?:table of )?contents$|abstract$)(.+)", re.I | re.M)
 _INLINE_MARKUP = re.compile(r"\\(.)|\]\([^)]*\)|[*`\[|]|<a id=[^>]*></a>")
 # In MDX, a paragraph that starts with one of these words is JavaScript.
-_MDX_STATEMENTS = re.compile(r"(?:\A\n*|(?<=\n\n))(?:import|export) .*(?:\n.+)*\n*")
+_MDX_STATEMENTS = re.compile(r"(?:\A\n+|\n\n)(?:import|export) .*(?:\n.+)*")
 
 
 def read_plain_text(file: File) -> Page:
@@ -51,9 +57,10 @@ def read_markdown(file: File) -> Page:
 
 def markdown_page(markdown: str, url: str, fields: dict[str, str]) -> Page:
     """A page with the links that its Markdown has. `fields` are its title and its metadata."""
-    prose = _CODE.sub("", markdown)
+    prose = _CODE.sub("", f"\n{markdown}")
     resolver = Resolver(url)
-    links = (resolver.web_url("".join(groups)) for groups in _LINK.findall(prose))
+    found = sorted((link for rule in _LINKS for link in rule.finditer(prose)), key=re.Match.start)
+    links = (resolver.web_url("".join(link.groups(""))) for link in found)
     metadata = {key: value for key, value in fields.items() if value}
     heading = _HEADING.search(prose)
     return Page(
@@ -66,7 +73,7 @@ def markdown_page(markdown: str, url: str, fields: dict[str, str]) -> Page:
 
 def title_from_text(markdown: str) -> str:
     """For a file with no title of its own: its top heading, or else its first line."""
-    start = _CODE.sub("", markdown[:5000])
+    start = _CODE.sub("", f"\n{markdown[:5000]}")
     headings = sorted(_TITLE_HEADING.findall(start), key=lambda found: found[0])
     lines = [text for _, text in headings] or [x for x in start.split("\n") if re.search(r"\w", x)]
     return clean(_INLINE_MARKUP.sub(r"\1", lines[0])[:200]) if lines else ""
@@ -74,16 +81,12 @@ def title_from_text(markdown: str) -> str:
 
 def edit_prose(markdown: str, edit: Callable[[str], str]) -> str:
     """Edits all but the fenced code. An open fence is closed, so that more text may follow."""
-    pieces: list[str] = []
-    position = 0
-    for code in _CODE.finditer(markdown):
-        pieces += (
-            edit(markdown[position : code.start()]),
-            code[0],
-            "" if code[2] else f"\n{code[1]}",
-        )
+    text, position, edited = f"\n{markdown}", 0, []
+    for code in _CODE.finditer(text):
+        closing = "" if code[2] else f"\n{code[1]}"
+        edited.append(edit(text[position : code.start()]) + code[0] + closing)
         position = code.end()
-    return "".join(pieces) + edit(markdown[position:])
+    return "".join([*edited, edit(text[position:])]).removeprefix("\n")
 
 
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:

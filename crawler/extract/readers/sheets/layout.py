@@ -1,14 +1,29 @@
 """Lays a sheet's rows out as a Markdown table, the same whichever format they came from."""
 
+import zipfile
 from collections.abc import Iterable
 from itertools import compress, count
 
 from crawler.extract.markdown.escaping import escape_line_start, might_be_markup
-from crawler.extract.page import Unreadable
+from crawler.extract.page import Page, Unreadable
 from crawler.extract.readers import tables
+from crawler.extract.readers.archive import properties
+from crawler.extract.readers.file import File
 from crawler.extract.readers.tables import SEPARATOR
 
 MAX_ROWS = 200_000
+
+Sheet = tuple[str, Iterable[list[str]]]
+
+
+def workbook_page(file: File, archive: zipfile.ZipFile, sheets: Iterable[Sheet]) -> Page:
+    sections = (
+        f"## {tables.cell(name)}\n\n{markdown}"
+        for name, rows in sheets
+        if (markdown := sheet_to_markdown(rows))
+    )
+    metadata = properties(archive)
+    return Page(metadata.pop("title", file.name), "\n\n".join(sections), metadata=metadata)
 
 
 def too_many_rows() -> Unreadable:

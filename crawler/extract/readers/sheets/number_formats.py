@@ -10,6 +10,18 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
+# Excel shows 14, 22 and the Asian dates as its user's country does. Here they are ISO dates.
+BUILT_IN = {
+    1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 5: "$#,##0;($#,##0)", 6: "$#,##0;($#,##0)",
+    7: "$#,##0.00;($#,##0.00)", 8: "$#,##0.00;($#,##0.00)", 9: "0%", 10: "0.00%", 11: "0.00E+00",
+    12: "# ?/?", 13: "# ??/??", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 18: "h:mm AM/PM",
+    19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 22: "yyyy-mm-dd hh:mm", 32: "h:mm",
+    33: "h:mm:ss", 45: "mm:ss", 46: "[h]:mm:ss", 47: "mm:ss.0", 48: "##0.0E+0",
+    **dict.fromkeys((14, *range(27, 32), 36, 50, 51, 54, 57, 58), "yyyy-mm-dd"),
+    **dict.fromkeys((37, 38, 41, 42), "#,##0;(#,##0)"),
+    **dict.fromkeys((39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
+}  # fmt: skip
+
 _TOKEN = re.compile(
     r'"[^"]*"|[\\_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]|y+|m+|d+|h+|s+|.', re.I | re.S
 )
@@ -20,28 +32,30 @@ _COMPARE = {
 }  # fmt: skip
 _PLACEHOLDERS = ("0", "#", "?")
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
-# Excel shows these two built-in formats in the order of its user's country, which is not known.
-_LOCAL_DATES = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
+_DATE_UNIT = re.compile(r"\[?[ymdhs]+\]?", re.I)
 _DAY_ZERO = datetime.datetime.fromisoformat("1899-12-30")
+_LAST_DAY = 2_950_000  # In the year 9976.
 
 Tokens = tuple[str, ...]
 
 
-def shown(value: object, code: str | None) -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, bool):
-        return str(value).upper()
-    code = code or "General"
-    if isinstance(value, int | float):
-        return _general(value) if code in ("General", "@") else _number(value, _sections(code))
-    if isinstance(value, datetime.timedelta):
-        value = _DAY_ZERO + value
-    elif isinstance(value, datetime.time):
-        value = datetime.datetime.combine(_DAY_ZERO, value)
-    if isinstance(value, datetime.datetime) and code != "General":
-        return _moment(value, _sections(_LOCAL_DATES.get(code, code))[0])
-    return str(value)
+def shown(number: float, code: str, first_day: int = 0) -> str:
+    """A date is a number of days, counted from the workbook's `first_day`."""
+    if code in ("", "General", "@"):
+        return _general(number)
+    if not _is_date(code):
+        return _number(number, _sections(code))
+    if not 0 <= number < _LAST_DAY:
+        return _general(number)
+    if not re.search(r"\[[hms]+\]", code, re.I):
+        # Excel counts a 29th of February in 1900, which had none.
+        number += first_day or number < 60
+    return shown_date(_DAY_ZERO + datetime.timedelta(milliseconds=round(number * 864e5)), code)
+
+
+@lru_cache
+def _is_date(code: str) -> bool:
+    return any(map(_DATE_UNIT.fullmatch, _sections(code)[0]))
 
 
 @lru_cache
@@ -65,7 +79,7 @@ def _literal(token: str) -> str:
 
 
 def _general(number: float) -> str:
-    return str(number) if isinstance(number, int) else f"{number:.15g}".upper()
+    return str(int(number)) if number % 1 == 0 and abs(number) < 1e20 else f"{number:.15G}"
 
 
 def _number(number: float, sections: list[Tokens]) -> str:
@@ -146,14 +160,13 @@ def _fraction(value: Decimal, mask: str) -> str:
     return f"{whole or ''} {top}/{bottom}".strip()
 
 
-def _moment(moment: datetime.datetime, tokens: Tokens) -> str:
+def shown_date(moment: datetime.datetime, date_format: str) -> str:
+    tokens = _sections(date_format)[0]
     codes = [token.lower() for token in tokens]
     if "0" not in codes:
         moment += datetime.timedelta(milliseconds=500)
     hour = (moment.hour - 1) % 12 + 1 if {"am/pm", "a/p"} & set(codes) else moment.hour
-    units = [
-        code.strip("[]")[:1] if re.fullmatch(r"\[?[ymdhs]+\]?", code) else "" for code in codes
-    ]
+    units = [code.strip("[]")[:1] if _DATE_UNIT.fullmatch(code) else "" for code in codes]
     thousandths = iter(f"{moment.microsecond:06}")
     text = ""
     for at, (token, code, unit) in enumerate(zip(tokens, codes, units, strict=True)):

@@ -1,5 +1,3 @@
-from datetime import datetime, time, timedelta
-
 import pytest
 
 from crawler.extract.readers.sheets.number_formats import shown
@@ -12,7 +10,7 @@ FEES = """Harbour fees
 | Quai d'été | $1,234.50 | 7.5% | 1 May 2026 | 00042 | TRUE |
 | A\\|B | -$20.00 |  | 24 Dec 2026 | 00007 | FALSE |"""
 BOOK = f"## Fees\n\n{FEES}\n\n## Crew\n\n| Shift | Hands |\n| --- | --- |\n| Night | 3 |"
-MOMENT = datetime.fromisoformat("2026-05-01 14:05:09.25")
+MOMENT = 46143 + (14 * 3600 + 5 * 60 + 9.25) / 86400
 
 
 @pytest.mark.parametrize("name", ["fees.xlsx", "fees-libreoffice.xlsx", "fees.ods"])
@@ -78,13 +76,32 @@ def test_odd_shapes_of_csv(body, markdown):
         (2025550123, "[<=9999999]###-####;(###) ###-####", "(202) 555-0123"),
         (1, '"Yes";;"No"', "Yes"),
         (3, 'General" kg"', "3 kg"),
-        (MOMENT, "mm-dd-yy", "2026-05-01"),
+        (1, "yyyy-mm-dd", "1900-01-01"),
+        (-1, "yyyy-mm-dd", "-1"),
         (MOMENT, "[$-409]dddd, mmmm d, yyyy;@", "Friday, May 1, 2026"),
         (MOMENT, "dd/mm/yy h:mm AM/PM", "01/05/26 2:05 PM"),
         (MOMENT, "mm:ss.00", "05:09.25"),
-        (time(0, 30), "h:mm", "0:30"),
-        (timedelta(hours=37, minutes=30), "[h]:mm:ss", "37:30:00"),
+        (1 / 48, "h:mm", "0:30"),
+        (37.5 / 24, "[h]:mm:ss", "37:30:00"),
     ],
 )
 def test_number_formats(value, code, text):
     assert shown(value, code).strip() == text
+
+
+def test_cells_as_other_programs_write_them():
+    cells = (
+        '<c t="inlineStr"><is><r><t>Bold </t></r><r><t>run_x000A_two</t></r>'
+        "<rPh><t>x</t></rPh></is></c>"
+        '<c><f>1+1</f><v>2</v></c><c><f>1+2</f></c><c t="e"><v>#DIV/0!</v></c>'
+        '<c r="XFD9" t="str"><v>Far</v></c>'
+    )
+    sheet = f'<worksheet xmlns="urn:any"><sheetData><row>{cells}</row></sheetData></worksheet>'
+    body = rezipped("fees.xlsx", "xl/worksheets/sheet1.xml", lambda _: sheet)
+    assert "| Bold run<br>two | 2 | #DIV/0! | Far |" in read("a.xlsx", body).markdown
+
+
+def test_a_workbook_may_count_its_days_from_1904():
+    setting = b'<workbookPr date1904="1"'
+    body = rezipped("fees.xlsx", "xl/workbook.xml", lambda x: x.replace(b"<workbookPr", setting, 1))
+    assert "| 2 May 2030 |" in read("a.xlsx", body).markdown
