@@ -13,7 +13,7 @@ def help_of(capsys, name, *arguments):
     return capsys.readouterr().out
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", [name.replace("-", "_") for name in COMMANDS])
 def test_every_verb_has_a_help_of_its_own(name, capsys):
     overview = help_of(capsys, name, "--help")
     assert "positional arguments:\n  {" not in overview

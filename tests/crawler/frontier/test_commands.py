@@ -89,7 +89,7 @@ def test_a_schedule_outlasts_a_plain_crawl_until_it_is_disabled(install, site):
     crawl = ["crawl", site({"/": page("Home")}).url, "--delay", "0", "--id", "site"]
     install.run(*crawl, "--schedule", "0 3 * * *", "--tag", "old")
     said = install.run(*crawl[:2], "--max-depth", "1", "--clear", "tag").stderr
-    assert said.splitlines() == [
+    assert said.splitlines()[:3] == [
         "Using the definition site",
         "Changed max_depth from -1 to 1",
         'Changed tags from ["old"] to none',

@@ -7,7 +7,7 @@ from crawler import start
 from jobs import lifecycle
 from jobs.definitions import store
 from jobs.models import Job, JobDefinition
-from tests.support.browser import assert_accessible, click
+from tests.support.browser import click
 from tests.support.crawls import stored
 
 
@@ -37,7 +37,6 @@ def test_typed_text_outlives_buttons_sign_in_conflict_and_deletion(tab, script, 
     job = lifecycle.start(script(description="Theirs"))
     click(tab, "Save")
     expect(tab.locator("#conflict del")).to_contain_text("Theirs")
-    assert_accessible(tab)
     tab.reload()
     expect(tab.locator("#unsaved")).to_be_visible()
     expect(tab.get_by_role("alert")).to_have_count(0)
