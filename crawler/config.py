@@ -130,6 +130,8 @@ class CrawlConfig(Options):
     """Request headers that are no secret, such as Accept-Language. Secret ones go in `auth`."""
     max_page_size: int = Field(20_000_000, ge=1000, le=100_000_000)
     """In bytes, once decompressed."""
+    render: Literal["auto", "always", "never"] = "auto"
+    """Whether to run a page's JavaScript in Chromium. "auto" does if it seems to need that."""
 
     content_selector: Selector = ""
     """CSS for the main content, in place of the guess."""

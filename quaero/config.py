@@ -66,6 +66,7 @@ class Config(BaseSettings):
     private_networks: CommaList = []
     apps: CommaList = []
     contact: str = ""
+    browser: str = ""
     proxy: str = Field("", repr=False)
     no_proxy: str = ""
     ca_bundle: str = _also("QUAERO_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE")

@@ -28,6 +28,9 @@ class Fetch:
     abandoned: Callable[[], bool]
     # None if it was abandoned.
     answer: Response | RequestFailed | None = None
+    # For a page that comes back to be rendered: its first answer, and what renders that.
+    shell: Response | None = None
+    render: Callable[[], Response] | None = None
 
 
 class HostSlot:
@@ -79,6 +82,13 @@ class HostSlot:
             self.waiting += fetches
             self._start_threads()
 
+    def add_render(self, fetch: Fetch) -> None:
+        """It goes before the pages that are still to be fetched, so that few shells pile up."""
+        self.unread += 1
+        with self._changed:
+            self.waiting.insert(sum(bool(other.render) for other in self.waiting), fetch)
+            self._start_threads()
+
     def take_back(self, owner: Any) -> list[Fetch]:
         """Removes those of the owner's fetches that have not started."""
         with self._changed:
@@ -114,6 +124,8 @@ class HostSlot:
     def _send(self, fetch: Fetch) -> Response:
         if fetch.abandoned():
             raise Interrupted
+        if fetch.render:
+            return fetch.render()
         return transport.send(
             fetch.request, stopping=fetch.abandoned, on_sent=lambda: self._stamp(fetch)
         )
@@ -129,6 +141,9 @@ class HostSlot:
                 start = max(self._not_before, (self.last_sent or 0) + gap if gap else 0)
                 if now > self._leased_until:
                     break
+                if self.waiting[0].render and now >= self._not_before:  # It has had its gap.
+                    self.in_flight += 1
+                    return self.waiting.popleft()
                 if now >= start and not (gap and self._sender):
                     self.in_flight += 1
                     self._sender = self.waiting.popleft()

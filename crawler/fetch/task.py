@@ -8,7 +8,10 @@ import logging
 import time
 from collections import deque
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from queue import Empty, Queue
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 
@@ -24,11 +27,15 @@ from crawler.policy.codes import Code
 from jobs.errors import Refused
 from jobs.models import Job
 from jobs.outbound import throttle
+from jobs.outbound.errors import RateLimited
 from jobs.outbound.throttle import Limits
 from jobs.outbound.transport import Response
 from jobs.outbound.urls import host_of
 from jobs.queue import messages, recovery
 from jobs.queue.delivery import Delivery
+
+if TYPE_CHECKING:
+    from crawler.pages.rendering import Renderer
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +63,7 @@ class ActiveCrawl:
         self.first_read_at = 0.0
         self.claimed_at = 0.0
         self.ended = False
+        self.renderer: Renderer | None = None  # From the first page that needs it.
 
     def is_abandoned(self) -> bool:
         return self.ended or self.committer.delivery.stopping()
@@ -139,7 +147,9 @@ class FetchTask:
             if not slot.connections or self.yielding:
                 for crawl in self.crawls.values() if slot.waiting else ():
                     self._give_back(crawl, slot)
-        self.affinity.keep_to_one_core(any(map(_is_cpu_bound, self.crawls.values())))
+        renders = any(crawl.renderer for crawl in self.crawls.values())
+        is_cpu_bound = any(map(_is_cpu_bound, self.crawls.values()))
+        self.affinity.keep_to_one_core(is_cpu_bound and not renders)
         self.next_poll = time.monotonic() + self._seconds_to_next_poll()
 
     def _seconds_to_next_poll(self) -> float:
@@ -182,26 +192,46 @@ class FetchTask:
         result = fetch.result
         if fetch.answer is None or crawl.ended:
             return
-        if not crawl.results:
-            crawl.first_read_at = time.monotonic()
-        crawl.results.append(result)
-        crawl.read_origins.add(result.row.origin)
         self.delivery.blame(result.row.pk)
         try:
-            read(result, fetch.answer, crawl.plan.rules)
+            if crawl.renderer and fetch.shell:
+                crawl.renderer.read(result, fetch.shell, fetch.answer)
+            else:
+                read(result, fetch.answer, crawl.plan.rules)
             if result.draft:
                 result.draft.prepare(result.stored)
         except Exception as error:  # One page must never fail its crawl.
             logger.exception("Could not read %s", result.url)
             result.fail(Code.UNREADABLE, f"The page could not be read: {type(error).__name__}")
         self.delivery.blame(0)
+        if result.needs_browser and self._send_to_browser(crawl, fetch):
+            return
+        if not crawl.results:
+            crawl.first_read_at = time.monotonic()
+        crawl.results.append(result)
+        crawl.read_origins.add(result.row.origin)
         crawl.result_bytes += result.size
         self._note_host_trouble(fetch)
         fetch.answer = None  # The thread that fetched it may keep the `Fetch` for a while.
 
+    def _send_to_browser(self, crawl: ActiveCrawl, fetch: Fetch) -> bool:
+        from crawler.pages.rendering import Renderer
+
+        renderer = crawl.renderer = crawl.renderer or Renderer(crawl.plan.rules)
+        result, shell = fetch.result, fetch.answer
+        if not (isinstance(shell, Response) and renderer.accepts(result, shell)):
+            return False
+        self.affinity.keep_to_one_core(False)  # Chromium would inherit it.
+        robots = crawl.plan.robots_at(result.row.origin)
+        render = partial(renderer.render, result, shell, robots, crawl.is_abandoned)
+        fetch.slot.add_render(replace(fetch, answer=None, shell=shell, render=render))
+        return True
+
     def _note_host_trouble(self, fetch: Fetch) -> None:
         slot, result = fetch.slot, fetch.result
         rest = fetch.answer.rest if isinstance(fetch.answer, Response) else 0
+        if isinstance(fetch.answer, RateLimited):  # A rendered page's data was refused.
+            rest = fetch.answer.wait
         if rest:
             throttle.block(slot.host, rest)
         if rest > throttle.LONGEST_BLOCK:

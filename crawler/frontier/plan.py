@@ -31,6 +31,10 @@ class Plan:
             self.seen.clear()
         self.seen.update(urls)
 
+    def robots_at(self, origin: str) -> Robots:
+        """For an origin whose pages this process has claimed."""
+        return self._robots[origin][1]
+
     def robots_of(self, site: Site) -> Robots:
         read_at, robots = self._robots.get(site.origin, (None, None))
         if robots is None or read_at != site.robots_read_at:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from django.db.models import F
 from django.db.models.functions import Length
 
 from crawler.documents import store
@@ -26,6 +27,8 @@ def record(tx: CrawlTransaction, token: str, results: list[RowResult]) -> None:
     results = _still_ours(token, results)
     tx.counts["requests"] += len(results)
     tx.counts["downloaded_bytes"] += sum(result.size for result in results)
+    if flipped := [result.row.pk for result in results if result.rendered != result.row.rendered]:
+        CrawlUrl.objects.filter(pk__in=flipped).update(rendered=~F("rendered"))
     pages = []
     for result in results:
         if result.give_up:

@@ -159,6 +159,7 @@ class CrawlUrl(models.Model):
     code = models.CharField(max_length=30, blank=True)
     reason = models.TextField(blank=True)
     status_code = models.IntegerField(null=True)
+    rendered = models.BooleanField(default=False, db_default=False)
 
     token = models.CharField(max_length=32, null=True)  # noqa: DJ001
     not_before = models.DateTimeField(null=True)
@@ -189,4 +190,4 @@ class CrawlUrl(models.Model):
 
     def as_json(self) -> dict[str, Any]:
         names = ["url", "outcome", "code", "reason", "status_code", "depth", "found_on"]
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, "rendered")}

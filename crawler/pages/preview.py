@@ -49,7 +49,8 @@ class _Row:
 
     def as_json(self) -> dict[str, Any]:
         result, draft = self.result, self.result.to_store
-        row = {name: getattr(result, name) for name in ("url", "outcome", "code", "reason")}
+        names = ("url", "outcome", "code", "reason", "rendered")
+        row = {name: getattr(result, name) for name in names}
         row |= {"status_code": result.status, "depth": self.depth, "found_on": self.found_on}
         words = len(draft.text.split()) if draft else 0
         return row | {"title": draft.title if draft else "", "words": words}

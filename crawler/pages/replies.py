@@ -2,23 +2,27 @@
 
 from contextlib import suppress
 from http import HTTPStatus
+from string import punctuation
+from urllib.parse import quote
 
 from crawler import extract
 from crawler.documents.store import Draft
 from crawler.models import Document, Kind, Outcome
-from crawler.pages.results import FetchResult
+from crawler.pages.results import FetchResult, Rendered
 from crawler.pages.rules import Rules
 from crawler.policy import link_rules, listings, robots, stubs, traps
 from crawler.policy.codes import Code
 from crawler.policy.identity import identity
 from jobs.outbound.errors import RequestFailed
 from jobs.outbound.transport import Response, gunzip
+from jobs.outbound.urls import route_of, without_fragment
 from jobs.utils.text import storable
 
 REDIRECTS = (301, 302, 303, 307, 308)
 PASSING_TROUBLE = (408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524)
 LONGEST_FORM = 300  # Characters on a page that is nothing but a sign-in form.
 WANTS_SIGN_IN = "The site wants a sign-in; give the crawl credentials in `auth`"
+NEEDS_JAVASCRIPT = "The page needs JavaScript to show its content"
 MAX_HOPS = 10
 
 
@@ -33,11 +37,11 @@ def read(result: FetchResult, answer: Response | RequestFailed, rules: Rules) ->
         )
     refused = status == 401 or (status == 403 and result.kind == Kind.START)
     if refused and result.is_page and rules.is_signed_in_to(result.url):
-        return _sign_in_lapsed(result, f"answered {_status_line(status)}")
+        return _sign_in_lapsed(result, f"answered {status_line(status)}")
     if not answer.ok and not (status == 304 and result.conditional_on):
         code = Code.GONE if status in (404, 410) else Code.HTTP
         passing = status in PASSING_TROUBLE or (status >= 500 and result.kind == Kind.ROBOTS)
-        return result.fail(code, _status_line(status), retryable=passing)
+        return result.fail(code, status_line(status), retryable=passing)
     if result.kind == Kind.ROBOTS:
         result.robots_text = storable(robots.decode(answer.body))
         return result
@@ -48,7 +52,24 @@ def read(result: FetchResult, answer: Response | RequestFailed, rules: Rules) ->
     return _read_page(result, answer, rules)
 
 
-def _status_line(status: int) -> str:
+def read_rendered(result: FetchResult, answer: Response | RequestFailed, rules: Rules) -> None:
+    """For a result that `needs_browser`. What its shell gave is forgotten."""
+    result.outcome, result.code, result.reason = Outcome.STORED, "", ""
+    result.needs_browser, result.rendered, result.links = False, True, []
+    if not isinstance(answer, Rendered):
+        read(result, answer, rules)
+    elif answer.moved_to:
+        _redirect(result, answer, answer.moved_to, rules, permanent=False)
+    else:
+        read(result, answer, rules)
+        result.lacks = answer.lacks or (answer.blocked if result.code == Code.JAVASCRIPT else "")
+        if result.code == Code.JAVASCRIPT:
+            result.reason = f"Its scripts ran, and showed no content. {result.lacks}".strip()
+        if result.draft and answer.is_hash_routed:  # The app would take an anchor for a route.
+            result.draft.anchors = ()
+
+
+def status_line(status: int) -> str:
     with suppress(ValueError):
         return f"HTTP {status} {HTTPStatus(status).phrase}"
     return f"HTTP {status}"
@@ -73,7 +94,9 @@ def _redirect(
     targets = listings.absolute([location], result.url)
     if not targets:
         return result.fail(Code.BAD_REDIRECT, f"Redirects to {location[:200]!r}, not a web address")
-    target = targets[0]
+    # As in a browser, a hash route outlasts a server's redirect.
+    inherited = "" if result.rendered or "#" in location else route_of(result.url)
+    target = targets[0] + (quote(route_of(location), safe=punctuation) or inherited)
     to_sign_in = link_rules.is_sign_in_url(target) and not link_rules.is_sign_in_url(result.url)
     if to_sign_in and result.is_page and rules.is_signed_in_to(result.url):
         return _sign_in_lapsed(result, f"redirects to {target.partition('?')[0]}")
@@ -126,15 +149,16 @@ def _read_page(result: FetchResult, response: Response, rules: Rules) -> FetchRe
             return result.skip(
                 Code.LISTING, "A sitemap or feed: the pages that it lists are crawled"
             )
-    name = extract.file_name(result.url, response.headers.get("Content-Disposition", ""))
+    url = without_fragment(result.url)
+    name = extract.file_name(url, response.headers.get("Content-Disposition", ""))
     if not extract.is_readable(content_type, name):
         return result.skip(Code.NOT_DOCUMENT, f"Not a document: {content_type.split(';')[0][:100]}")
     if response.status not in (200, 203):
-        return result.skip(Code.EMPTY, f"{_status_line(response.status)} brings no page")
+        return result.skip(Code.EMPTY, f"{status_line(response.status)} brings no page")
     try:
         page = extract.extract(
             response.body,
-            identity(result.url),
+            identity(url),
             content_type,
             name=name,
             content_selector=config.content_selector,
@@ -153,15 +177,27 @@ def _read_page(result: FetchResult, response: Response, rules: Rules) -> FetchRe
         return _redirect(result, response, page.refresh_url, rules, permanent=moved)
     if "nofollow" not in directives:
         result.links, result.bad_links, result.feeds = page.links, page.bad_links, page.feeds
+        if isinstance(response, Rendered):
+            result.links += response.routes
         # Fetched like any link; the two become one document only if they say the same.
         canonical = page.metadata.get("canonical_url", "")
         if canonical.startswith("http") and rules.scope.is_on_site(canonical):
             result.links.append(canonical)
+    if _needs_browser(result, page, rules):
+        result.needs_browser = True
+        return result.skip(Code.JAVASCRIPT, NEEDS_JAVASCRIPT)
     result.has_password_field = page.has_password_field
     result.draft = draft = _draft(page, result, response, rules)
     if draft.text:
         result.text = traps.Text(draft.text_hash, draft.shape)
     return _judge_page(result, page, draft, directives, rules)
+
+
+def _needs_browser(result: FetchResult, page: extract.Page, rules: Rules) -> bool:
+    mode = rules.config.render
+    if result.rendered or mode == "never" or page.metadata["content_type"] != "text/html":
+        return False
+    return mode == "always" or page.needs_javascript or "#" in result.url
 
 
 def _draft(page: extract.Page, result: FetchResult, response: Response, rules: Rules) -> Draft:
@@ -203,7 +239,7 @@ def _judge_page(
             Code.FOLLOW_ONLY, "Matches follow_only_patterns: only its links are used"
         )
     if page.needs_javascript:
-        return result.skip(Code.JAVASCRIPT, "The page needs JavaScript to show its content")
+        return result.skip(Code.JAVASCRIPT, f'{NEEDS_JAVASCRIPT}, and render is "never"')
     if not draft.markdown.strip():
         return result.skip(Code.EMPTY, "The page has no text")
     return result

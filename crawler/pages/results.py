@@ -9,6 +9,7 @@ from crawler.models import Document, Kind, Outcome
 from crawler.models.frontier import PAGE_KINDS
 from crawler.policy import codes, scope, traps
 from crawler.policy.codes import Code
+from jobs.outbound.transport import Response
 from jobs.outbound.urls import origin_of
 
 
@@ -41,6 +42,11 @@ class FetchResult:
     redirect: str = ""
     set_cookies: list[str] = field(default_factory=list)
     robots_text: str = ""
+
+    # The reply is to be rendered, and read again.
+    needs_browser: bool = False
+    rendered: bool = False
+    lacks: str = ""  # As in `Rendered`.
 
     def skip(self, code: str, reason: str) -> Self:
         self.outcome, self.code, self.reason = Outcome.SKIPPED, code, reason
@@ -77,6 +83,18 @@ class FetchResult:
             return self.code, self.reason
         said = f"robots.txt answered {self.reason}, so nothing may be fetched"
         return (Code.ROBOTS_UNAVAILABLE, said) if self.retryable else None
+
+
+class Rendered(Response):
+    """A page as it stood once its scripts had run."""
+
+    moved_to: str = ""  # Where its scripts went on to, if they did.
+    routes: Sequence[str] = ()  # Its links to hash routes.
+    is_hash_routed: bool = False
+    # A sentence on a request that failed, and may have been for some of its text.
+    lacks: str = ""
+    # The same for one that was more likely a tracker's.
+    blocked: str = ""
 
 
 def why_unread(starts: Sequence[FetchResult], pages_read: int) -> str:

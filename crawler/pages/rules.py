@@ -17,7 +17,7 @@ from crawler.policy.scope import Scope, Verdict
 from jobs.outbound.client import is_trusted
 from jobs.outbound.throttle import Limits
 from jobs.outbound.transport import Request
-from jobs.outbound.urls import origin_of
+from jobs.outbound.urls import origin_of, without_fragment
 
 ACCEPT = "text/html,application/xhtml+xml,application/pdf;q=0.9,text/*;q=0.8,*/*;q=0.5"
 MOST_FEEDS = 10
@@ -46,6 +46,7 @@ class Rules:
                     config.content_selector,
                     config.exclude_selectors,
                     sorted(config.headers.items()),
+                    config.render == "always",
                 )
             )
         )
@@ -94,10 +95,17 @@ class Rules:
         return listings.absolute(rules.sitemaps, origin) or usual
 
     def is_signed_in_to(self, url: str) -> bool:
-        return bool(self._about(url)[1])
+        return bool(self.credentials_for(url))
+
+    def credentials_for(self, url: str) -> dict[str, str]:
+        return self._about(url)[1]
+
+    def trusts(self, url: str) -> bool:
+        return is_trusted(url, self._trusted_origins)
 
     def request(self, result: FetchResult) -> Request:
-        trusted, credentials = self._about(result.url)
+        url = without_fragment(result.url)
+        trusted, credentials = self._about(url)
         headers = {**self._headers, **credentials}
         if result.cookies:
             headers["Cookie"] = cookies.merge(headers.get("Cookie", ""), result.cookies)
@@ -106,11 +114,11 @@ class Rules:
         if stored and stored.last_modified:
             headers["If-Modified-Since"] = stored.last_modified
         timeout = self.config.request_timeout.total_seconds()
-        request = Request(result.url, headers=headers, trusted=trusted, timeout=timeout)
+        request = Request(url, headers=headers, trusted=trusted, timeout=timeout)
         if result.is_page:
             request.max_size = self.config.max_page_size
             wants_body = _can_start if result.kind == Kind.START else _is_a_document
-            request.wants_body = partial(wants_body, result.url)
+            request.wants_body = partial(wants_body, url)
         else:
             request.truncate = result.kind == Kind.ROBOTS
             request.max_size = robots.MAX_SIZE if request.truncate else listings.MAX_SIZE
@@ -123,7 +131,7 @@ class Rules:
         if origin not in self._origins:
             credentials = self.config.credentials
             headers = credentials.headers_for(url) if credentials else {}
-            self._origins[origin] = is_trusted(url, self._trusted_origins), headers
+            self._origins[origin] = self.trusts(url), headers
         return self._origins[origin]
 
 

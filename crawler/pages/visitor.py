@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from crawler.config import CrawlConfig
 from crawler.models import Kind, Outcome
@@ -14,6 +16,9 @@ from jobs.outbound.client import Client, Owner
 from jobs.outbound.errors import RequestFailed
 from jobs.outbound.transport import Response
 from jobs.outbound.urls import origin_of
+
+if TYPE_CHECKING:
+    from crawler.pages.rendering import Renderer
 
 
 class Visitor:
@@ -58,8 +63,27 @@ class Visitor:
         self.client.limits = self.rules.limits(self.robots[origin].crawl_delay)
         result.cookies = self._jars[origin].header_for(url)
         self._send(result)
+        if result.needs_browser:
+            self._render(result)
         self._jars[origin].keep(url, result.set_cookies)
         return result
+
+    @cached_property
+    def _renderer(self) -> "Renderer":
+        from crawler.pages.rendering import Renderer
+
+        return Renderer(self.rules)
+
+    def _render(self, result: FetchResult) -> None:
+        shell, robots = self.last_response, self.robots[origin_of(result.url)]
+        if shell and self._renderer.accepts(result, shell):
+            try:
+                page = self._renderer.render(result, shell, robots, self.client.owner.stopping)
+            except RequestFailed as error:
+                self._renderer.read(result, shell, error)
+            else:
+                self.last_response = page
+                self._renderer.read(result, shell, page)
 
     def _read_robots(self, origin: str) -> None:
         self.client.limits = self.rules.limits()

@@ -31,6 +31,7 @@ class Code(StrEnum):
     LISTING = auto()
     NOT_DOCUMENT = auto()
     UNREADABLE = auto()
+    RENDER = auto()
     # The page is not to be stored.
     NOINDEX = auto()
     FOLLOW_ONLY = auto()
@@ -58,4 +59,4 @@ LEAVING = (Code.GONE, Code.MOVED, Code.NOINDEX, Code.FOLLOW_ONLY, *OUT_OF_SCOPE)
 # The page was read, though it has no document of its own.
 READ = (Code.DUPLICATE, Code.NOINDEX, Code.FOLLOW_ONLY, Code.EMPTY, Code.TRAP, Code.LISTING)
 # What came in the page's place has none of its links, so the crawl goes on from the stored ones.
-STUBS = (Code.EMPTY, Code.JAVASCRIPT, Code.SOFT_404)
+STUBS = (Code.EMPTY, Code.JAVASCRIPT, Code.RENDER, Code.SOFT_404)

@@ -20,6 +20,9 @@ _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 
 def identity(url: str) -> str:
     """The URL without tracking and session parameters or needless escapes. Documents bear it."""
+    if "#" in url:
+        page, _, route = url.partition("#")
+        return f"{identity(page)}#{identity(route)}"
     if "%" in url:
         url = _ESCAPE.sub(_plain_escape, url)
     if ";" in url:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from protego import Protego
 
+from jobs.outbound.urls import without_fragment
+
 AGENT = "quaero"
 MAX_SIZE = 512 * 1024
 MAX_REDIRECTS = 5
@@ -18,7 +20,7 @@ class Robots:
         self._rules = Protego.parse("\n".join(map(_with_plain_agent, text.splitlines())))
 
     def allows(self, url: str) -> bool:
-        return self._rules.can_fetch(url, AGENT)
+        return self._rules.can_fetch(without_fragment(url), AGENT)
 
     @property
     def crawl_delay(self) -> float:

@@ -9,7 +9,7 @@ from crawler.policy import link_rules, traps
 from crawler.policy.codes import Code
 from crawler.policy.identity import identity
 from jobs.errors import Refused
-from jobs.outbound.urls import host_of
+from jobs.outbound.urls import host_of, without_fragment
 
 PATTERN_TIMEOUT = 0.25
 MOST_TIMEOUTS = 20  # Links are judged within a transaction, which must stay short.
@@ -37,7 +37,8 @@ def site_of(url: str) -> str:
 
 def place_of(url: str) -> str:
     """`example.com/docs/page`, the form in which folders are kept."""
-    return identity(url).partition("://")[2].partition("?")[0].removeprefix("www.")
+    address = identity(without_fragment(url))
+    return address.partition("://")[2].partition("?")[0].removeprefix("www.")
 
 
 def folder_of(url: str, links: Iterable[str] = ()) -> str:

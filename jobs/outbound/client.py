@@ -15,7 +15,7 @@ from jobs.outbound import throttle, transport
 from jobs.outbound.errors import Interrupted, RateLimited, RequestFailed
 from jobs.outbound.throttle import Limits
 from jobs.outbound.transport import Request, Response
-from jobs.outbound.urls import address_of, clean_url, host_of
+from jobs.outbound.urls import address_of, clean_url, host_of, without_fragment
 from jobs.processes import heartbeat
 
 RETRY_STATUSES = {429, 500, 502, 503, 504}
@@ -82,7 +82,7 @@ class Client:
         `retries` covers network errors, 429 and passing 5xx answers.
         """
         try:
-            url = clean_url(url)
+            url = without_fragment(clean_url(url))
         except ValueError as error:
             raise RequestFailed("bad_request", str(error)) from None
         if params:

@@ -5,6 +5,7 @@ import re
 from ada_url import URL
 
 MAX_LENGTH = 2000
+_ROUTE = re.compile(r"#!?/[^#]+")
 
 
 def clean_url(text: str) -> str:
@@ -22,7 +23,23 @@ def clean_url(text: str) -> str:
         raise ValueError(f"{shown!r} is not an http or https URL")
     if len(url.href) > MAX_LENGTH or len(url.hostname) > 253:
         raise ValueError(f"a URL may have at most {MAX_LENGTH} characters, and its host 253")
-    return url.href.partition("#")[0]
+    return without_anchor(url.href)
+
+
+def without_fragment(url: str) -> str:
+    """What a server is asked for."""
+    return url.partition("#")[0]
+
+
+def route_of(url: str) -> str:
+    """`#/setup` or `#!/setup`, by which an app names one of its pages. "" for its home page."""
+    found = _ROUTE.match(url, len(without_fragment(url)))
+    return found[0] if found else ""
+
+
+def without_anchor(url: str) -> str:
+    """The URL of a page: it keeps a hash route, and no other fragment."""
+    return without_fragment(url) + route_of(url)
 
 
 def origin_of(url: str) -> str:

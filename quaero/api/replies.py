@@ -80,6 +80,7 @@ class Url(Reply):
     status_code: int | None
     depth: int
     found_on: str
+    rendered: bool
 
 
 class Urls(Page):

@@ -59,12 +59,18 @@ class CrawlForm(forms.Form):
     max_pages = _number("Most pages", "10000", "0 is no limit.", min_value=0)
     max_depth = _number("Greatest depth", "No limit", "A start page has depth 1.", min_value=1)
     rate_limit = _text("Delay between requests", "1s", help_text="Such as 500ms or 2s.")
+    render = forms.ChoiceField(
+        label="Run JavaScript",
+        choices=[("auto", "On pages that need it"), ("always", "Always"), ("never", "Never")],
+        initial="auto",
+        required=False,
+    )
     tags = _text("Tags", help_text="Separated by commas. Copied to every document.")
     include_patterns = Lines(label="Only URLs matching", help_text="Regexes, one a line.")
     exclude_patterns = Lines(label="Never URLs matching", help_text="Regexes, one a line.")
     name = _text("Name", "From the URL")
 
-    OPTIONS = ["scope", "schedule", "max_pages", "max_depth", "rate_limit", "tags"]
+    OPTIONS = ["scope", "schedule", "max_pages", "max_depth", "rate_limit", "render", "tags"]
     OPTIONS += ["include_patterns", "exclude_patterns", "name"]
 
     def __init__(self, data: Any = None) -> None:
@@ -150,10 +156,11 @@ def _first_error(form: CrawlForm) -> str:
 def _field_values(definition: JobDefinition | None) -> dict[str, Any]:
     keys = start.keys_of(definition.spec) if definition else {}
     if not keys:
-        return dict.fromkeys(CrawlForm.OPTIONS, "") | {"scope": "folder"}
+        return dict.fromkeys(CrawlForm.OPTIONS, "") | {"scope": "folder", "render": "auto"}
     return {name: keys.get(name) for name in CrawlForm.OPTIONS} | {
         "scope": keys.get("scope") or ("host" if keys["include_patterns"] else "folder"),
         "max_depth": max(keys["max_depth"], 1) if keys["max_depth"] >= 0 else "",
+        "render": keys.get("render", "auto"),
         "tags": ", ".join(keys["tags"]),
         "include_patterns": "\n".join(keys["include_patterns"]),
         "exclude_patterns": "\n".join(keys["exclude_patterns"]),

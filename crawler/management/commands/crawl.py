@@ -13,7 +13,7 @@ from jobs.models import JobDefinition
 # Each option, and the key of the definition that it sets.
 KEYS = {name: name.replace("-", "_") for name in ("concurrency", "max-depth", "max-pages")}
 KEYS |= {"delay": "rate_limit", "include": "include_patterns", "exclude": "exclude_patterns"}
-KEYS |= {"scope": "scope", "schedule": "schedule", "tag": "tags"}
+KEYS |= {"scope": "scope", "schedule": "schedule", "tag": "tags", "render": "render"}
 COMMAND = JobDefinition.Origin.COMMAND
 
 
@@ -37,6 +37,7 @@ class Command(BaseCommand):
             help_text = f"{what} URLs that match; may be repeated"
             add(f"--{name}", action="append", dest=f"{name}_patterns", metavar="RE", help=help_text)
         add("--scope", choices=["host", "folder"], help="of each start URL (folder)")
+        add("--render", choices=["auto", "always", "never"], help="run pages' JavaScript (auto)")
         add("--schedule", metavar="CRON", help="crawl again on this schedule, under `serve`")
         add("--tag", action="append", dest="tags", metavar="T", help="label the documents")
         clear = "put an option back to its default, as in --clear exclude; may be repeated"

@@ -13,12 +13,15 @@ class Command(BaseCommand):
         add = parser.add_argument
         add("urls", nargs="+", metavar="URL")
         add("--delay", default="1", metavar="SECONDS", help="between requests to a host (1)")
+        modes = ["auto", "always", "never"]
+        add("--render", choices=modes, default="auto", help="run pages' JavaScript (auto)")
         add("--content-selector", default="", metavar="CSS", help="keep only these elements")
         add("--exclude-selector", action="append", default=[], metavar="CSS", help="drop these")
 
     def handle(self, *args: Any, **options: Any) -> None:
         keys = {
             "rate_limit": f"{options['delay']}s",
+            "render": options["render"],
             "content_selector": options["content_selector"],
             "exclude_selectors": options["exclude_selector"],
         }

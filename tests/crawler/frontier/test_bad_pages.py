@@ -87,7 +87,8 @@ def test_bad_bodies_each_get_their_reason(engine, site):
         "/blank": "",
     }
     server = site({"/": page("Home", *routes), **routes})
-    job = engine.crawl(server.url, request_timeout="1s", max_page_size=100_000, retry_attempts=0)
+    limits = {"request_timeout": "1s", "max_page_size": 100_000, "retry_attempts": 0}
+    job = engine.crawl(server.url, render="never", **limits)
 
     assert stored() == {"/"}
     assert codes(job) == {

@@ -102,6 +102,7 @@ def test_every_url_says_where_it_was_found(engine, site):
         "status_code": 404,
         "depth": 3,
         "found_on": f"{server.url}/a",
+        "rendered": False,
     }
 
 
