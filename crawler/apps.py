@@ -29,5 +29,6 @@ class CrawlerConfig(AppConfig):
         register_chore("crawler.frontier.upkeep.settle_ended", every=2)
         register_chore("crawler.frontier.upkeep.refresh_robots", every=600)
         register_chore("crawler.frontier.upkeep.prune", every=20)
+        register_chore("crawler.documents.temporary.prune", every=600)
         register_chore("crawler.documents.feed.prune", every=3600)
         register_chore("crawler.search.upgrade.index_some", every=60)

@@ -16,6 +16,7 @@ class QuaeroConfig(AppConfig):
         register_chore("quaero.webhooks.watches.wake", every=5)
         register_chore("quaero.webhooks.outbox.replace_missing_messages", every=60)
         register_chore("quaero.webhooks.outbox.prune", every=600)
+        register_chore("quaero.api.firecrawl.upkeep.prune", every=600)
 
 
 def _announce_job(job: Any, **details: Any) -> None:

@@ -1,10 +1,7 @@
-"""Finds changes by site, tag, date and the words in their lines, for every interface.
-
-`within` limits a caller to some definitions. None stands for all of them.
-"""
+"""Finds changes by site, tag, date and the words in their lines, for every interface."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -21,16 +18,14 @@ from crawler.search.syntax import Term
 from jobs.errors import Refused
 
 MOST_HUNKS = 20
-Within = Collection[str] | None
 
 
 class Selection:
     """The edits that some filters and a query choose."""
 
-    def __init__(self, filters: Filters, matching: str = "", within: Within = None) -> None:
+    def __init__(self, filters: Filters, matching: str = "") -> None:
         self.query = parse(matching)
         self.filters = replace(filters, source_type=self.query.source_type or filters.source_type)
-        self.within = within
         self.wanted = [term for group in self.query.groups for term in group.terms]
 
     def edits(self) -> QuerySet[Edit]:
@@ -80,8 +75,6 @@ class Selection:
     def _filtered(self, position: str) -> Q:
         """For changes or edits. `position` names the column that holds the change's id."""
         filters, chosen = self.filters, Q()
-        if self.within is not None:
-            chosen &= Q(definition_id__in=self.within)
         if filters.definition_id:
             chosen &= Q(definition_id__in=filters.definition_ids)
         if filters.tag or filters.source_type:
@@ -141,13 +134,12 @@ def read(
     *,
     after: str = "",
     limit: int = 1000,
-    within: Within = None,
 ) -> tuple[list[dict[str, Any]], str]:
     """The next changes, oldest first, and the cursor to go on from.
 
     With a query, a tag or a date, each comes with its lines. Otherwise this is the plain feed.
     """
-    selection = Selection(filters, matching, within)
+    selection = Selection(filters, matching)
     if not (selection.wanted or filters.tag or filters.since):
         page, cursor = feed.read(after, limit, among=selection.changes())
         return [change.as_json() for change in page], cursor
@@ -165,11 +157,10 @@ def grouped(
     *,
     limit: int = 50,
     offset: int = 0,
-    within: Within = None,
     seconds: float = 2,
 ) -> list[Group]:
     """Newest first. It spends up to `seconds` on changes that no worker has compared yet."""
-    selection = Selection(filters, matching, within)
+    selection = Selection(filters, matching)
     comparing.catch_up(seconds)
     alike = selection.edits().values("job_id", "signature")
     counted = alike.annotate(newest=Max("pk"), pages=Count("*")).order_by("-newest")

@@ -10,8 +10,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from crawler.documents import temporary
 from crawler.hashing import short_hash
-from crawler.models import Change, Content, Document, DocumentVersion, Doubt
+from crawler.models import Change, Content, Document, DocumentVersion, Doubt, TemporaryDocument
 from crawler.search import entries, index
 from crawler.search.text import plain_text
 from jobs import db
@@ -112,6 +113,9 @@ def locked(documents: QuerySet[Document]) -> QuerySet[Document]:
 def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
     """Returns, by key, whether each was added, changed or unchanged."""
     by_key = {draft.key: draft for draft in drafts}
+    if temporary.uuid_of(author.definition_id):
+        db.insert([_temporary(author, draft) for draft in by_key.values()])
+        return dict.fromkeys(by_key, str(ADDED))
     stored = _by_keys(author.definition_id, [draft.key_hash for draft in by_key.values()])
     existing = {document.key: document for document in locked(stored)}
     now = db.now()
@@ -278,6 +282,11 @@ def _is_first_run(author: Author) -> bool:
     oldest = documents.order_by("pk").values_list("created_at", flat=True).first()
     began = jobs.filter(parent=None).order_by("pk").values_list("created_at", flat=True).first()
     return not (oldest and began and oldest < began)
+
+
+def _temporary(author: Author, draft: Draft) -> TemporaryDocument:
+    names = ["key_hash", "text_hash", "url", "title", "metadata", "links", "markdown"]
+    return TemporaryDocument(job_id=author.job_id, **{name: getattr(draft, name) for name in names})
 
 
 def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from crawler.documents import removals, store
+from crawler.documents import removals, store, temporary
 from crawler.documents.store import Draft
 from crawler.frontier.claims import RowResult
 from crawler.frontier.transaction import CrawlTransaction
-from crawler.models import CrawlUrl, Document, Doubt, Notes, Outcome
+from crawler.models import CrawlUrl, Document, Doubt, Notes, Outcome, TemporaryDocument
 from crawler.policy import codes
 from crawler.policy.codes import Code
 from crawler.policy.duplicates import are_same, canonical_of, preference
@@ -21,6 +21,10 @@ Page = Document | Draft
 def drop_duplicates(tx: CrawlTransaction, results: list[RowResult]) -> None:
     """For results of pages that have no document yet. The losers are turned to skipped."""
     drafts = [(result, result.draft) for result in results if result.draft]
+    if temporary.uuid_of(tx.step.definition_id):
+        # Where each URL was asked for by name, each is answered.
+        _drop_temporary_duplicates(tx, drafts if tx.plan.config.follow_links else [])
+        return
     texts = _documents_with(tx, [draft.text_hash for _, draft in drafts])
     # Most texts are new, and spare the long filter.
     taken = set(texts.values_list("text_hash", flat=True).distinct())
@@ -39,6 +43,19 @@ def drop_duplicates(tx: CrawlTransaction, results: list[RowResult]) -> None:
             tx.write_notes(result.row, Notes(text=draft.text_hash, title=title, orphan=orphan))
             continue
         rivals[draft.text_hash].append(draft)
+
+
+def _drop_temporary_duplicates(tx: CrawlTransaction, drafts: list[tuple[RowResult, Draft]]) -> None:
+    """The first page stays, as the caller may have collected it already."""
+    hashes = [draft.text_hash for _, draft in drafts]
+    earlier = TemporaryDocument.objects.filter(job=tx.job, text_hash__in=hashes)
+    urls = {
+        (text, title): url for text, title, url in earlier.values_list("text_hash", "title", "url")
+    }
+    for result, draft in sorted(drafts, key=lambda pair: preference(pair[1], tx.rules.scope)):
+        if (url := urls.setdefault((draft.text_hash, draft.title), draft.url)) != draft.url:
+            result.skip(Code.DUPLICATE, f"The same content as {url}")
+            tx.write_notes(result.row, Notes(orphan=True))  # So that it is not asked for again.
 
 
 def _former_duplicates(tx: CrawlTransaction, results: list[RowResult]) -> dict[int, str]:

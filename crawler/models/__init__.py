@@ -8,6 +8,7 @@ from crawler.models.documents import (
     Edit,
 )
 from crawler.models.frontier import Crawl, CrawlUrl, Kind, Notes, Outcome, Site
+from crawler.models.temporary import TemporaryDocument
 
 __all__ = [
     "Change",
@@ -23,4 +24,5 @@ __all__ = [
     "Notes",
     "Outcome",
     "Site",
+    "TemporaryDocument",
 ]

@@ -12,6 +12,7 @@ from quaero.models import Token
 # All that a token limited to definitions may call. Each of these views filters by `inputs.visible`.
 LIMITED_ROUTES = {
     "api/search",
+    "api/changes",
     "api/documents",
     "api/documents/stats",
     "api/documents/export",

@@ -6,7 +6,7 @@ from ninja import Field, Query, Router, Schema
 from crawler.documents import changes, feed
 from crawler.search.filters import Filters
 from quaero.api import replies
-from quaero.api.inputs import MAX_PAGE
+from quaero.api.inputs import MAX_PAGE, visible
 
 router = Router(tags=["documents"])
 
@@ -26,7 +26,7 @@ def list_changes(request: HttpRequest, asked: Query[Following]) -> dict[str, Any
 
     With `matching`, `since` or `tag`, each change also has its `title` and its lines, in `edits`.
     """
-    filters = Filters(asked.definition_id, asked.tag, asked.since)
+    filters = Filters(visible(request, asked.definition_id), asked.tag, asked.since)
     page, cursor = changes.read(filters, asked.matching, after=asked.after, limit=asked.limit)
     reply = {"changes": page, "count": len(page)}
     return reply | {"next_cursor": cursor, "has_more": cursor != feed.head()}

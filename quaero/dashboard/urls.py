@@ -2,6 +2,7 @@ from django.urls import path
 
 from quaero.dashboard import (
     changes,
+    connect,
     crawl,
     definitions,
     document,
@@ -62,6 +63,8 @@ urlpatterns = [
     path("changes/", changes.change_list, name="changes"),
     path("changes/<int:pk>/", changes.pages_of_edit, name="change-pages"),
     path("changes/watch", changes.watch, name="watch"),
+    path("connect", connect.connect, name="connect"),
+    path("connect/revoke", connect.revoke, name="connect-revoke"),
     path("queue/", queue.queue, name="queue"),
     path("queue/control", queue.change, name="queue-control"),
 ]

@@ -87,8 +87,8 @@ def test_a_viewer_changes_nothing(viewer_client, paths):
 
 
 def test_a_limited_token_cannot_tell_whether_other_definitions_exist(paths):
-    write("hare", "A red hare.", definition="manual")
     write("pay", "Salaries of the red team.", tags=["hr"], source_type="jira")
+    write("hare", "A red hare.", definition="manual")
     client = Api(definitions=["manual"])
     queries = ["", "q=red", "q=salaris", "q=sal*", "tag=hr", "state=removed", "format=csv"]
     queries += ["definition_id=docs", "definition_id=manual,docs", "since=1d", "matching=red"]

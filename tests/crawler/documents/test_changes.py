@@ -21,8 +21,8 @@ def differing(old, new):
     return [(hunk.heading, hunk.before, hunk.after) for hunk in found]
 
 
-def found(matching="", within=None, **filters):
-    page, _ = changes.read(Filters(**filters), matching, within=within)
+def found(matching="", **filters):
+    page, _ = changes.read(Filters(**filters), matching)
     return [change["url"].rpartition("/")[2] for change in page]
 
 
@@ -104,9 +104,8 @@ def test_filters_and_the_limit_to_some_definitions(db):
     assert found(since="7d") == ["old", "wiki", "wiki"]
     assert found(since="2999-01-01") == []
     assert found("quota", tag="api") == found("quota", definition_id="docs") == ["old"]
-    assert found("quota", within=["wiki"]) == ["wiki"]
-    assert found(within=["wiki"], definition_id="docs") == found(within=[]) == []
-    assert [g.edit.definition_id for g in changes.grouped(Filters(), within=["docs"])] == ["docs"]
+    assert found("quota", definition_id="wiki,other") == ["wiki"]
+    assert [g.edit.definition_id for g in changes.grouped(Filters("docs"))] == ["docs"]
     with pytest.raises(Refused, match="needs a word"):
         found("-quota")
 
