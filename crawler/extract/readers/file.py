@@ -1,6 +1,7 @@
 """What every reader is given, and the refusals that it may raise."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -43,6 +44,12 @@ class File:
     @property
     def text(self) -> str:
         return self.decoded[1]
+
+    @cached_property
+    def utf8(self) -> bytes:
+        """For JSON and YAML, which as text may take four times the memory."""
+        is_utf16 = self.body.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+        return self.text.encode() if is_utf16 else self.body.removeprefix(BOM_UTF8)
 
     @cached_property
     def start(self) -> str:

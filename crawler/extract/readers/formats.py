@@ -7,6 +7,7 @@ import pkgutil
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from crawler.extract.page import Page, Unreadable
 from crawler.extract.readers import signatures
@@ -124,8 +125,8 @@ _PROLOGUE = re.compile(r"(\s*(<\?xml[^>]*>|<!--.*?-->))*", re.S)
 _TAG = re.compile(r"\s*<[a-z!]", re.I)
 # The control characters that no text has, as in the WHATWG's MIME sniffing standard.
 _BINARY = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
-_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\v\f")) + b"\x7f"
-_FEEDS_TO_SPACES = bytes.maketrans(b"\v\f", b"  ")
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r")) + b"\x7f"
+_function = cache(pkgutil.resolve_name)
 
 
 def is_readable(content_type: str, name: str = "") -> bool:
@@ -166,7 +167,7 @@ def _read(reader: Reader, file: File) -> Page:
     size = len(file.body)
     is_large = size > LARGE_BYTES or (size > 3 * MANY_TAGS and file.body.count(b"<") > MANY_TAGS)
     if not reader.isolated and not is_large:
-        page: Page = pkgutil.resolve_name(f"{__package__}.{reader.read}")(file)
+        page: Page = _function(f"{__package__}.{reader.read}")(file)
         return page
     from crawler.extract.readers import isolation
 
@@ -180,10 +181,12 @@ def _read(reader: Reader, file: File) -> Page:
 
 def _choose(file: File) -> Reader:
     """Servers mislabel files, so the content counts first, then the label, then the name."""
+    label = _media_type(file.content_type)
+    if label == "text/html" and file.body.startswith(b"<"):
+        return HTML  # Nearly every body is this, so it is settled first.
     for reader in READERS:
         if reader.sniff and reader.sniff(file):
             return reader
-    label = _media_type(file.content_type)
     labelled = None if label == "text/plain" else _BY_TYPE.get(label)
     start = _PROLOGUE.sub("", file.start, count=1)
     if labelled is not MARKDOWN and _WHOLE_PAGE.match(start) and is_readable(label, file.name):
@@ -215,5 +218,9 @@ def _media_type(content_type: str) -> str:
 
 
 def _printable(text: str) -> str:
-    """Without control characters and lone surrogates. Bytes translate much faster than text."""
-    return text.encode(errors="ignore").translate(_FEEDS_TO_SPACES, _CONTROLS).decode()
+    """Without control characters and lone surrogates, whose bytes start with 0xED."""
+    encoded = text.encode(errors="surrogatepass")
+    if len(encoded.translate(None, _CONTROLS)) == len(encoded) and b"\xed" not in encoded:
+        return text
+    spaced = text.replace("\v", " ").replace("\f", " ")
+    return spaced.encode(errors="ignore").translate(None, _CONTROLS).decode()

@@ -179,4 +179,7 @@ def _answer(function: str, file: File) -> Page | Unreadable:
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])))
+    try:
+        _serve(Connection(int(sys.argv[1])))
+    except MemoryError:  # In receiving the file or in sending its text.
+        os.abort()

@@ -1,12 +1,12 @@
 """Reads a Jupyter notebook: its text, its code and its text outputs."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from crawler.extract.markdown.escaping import fenced
 from crawler.extract.page import Page, Unreadable
+from crawler.extract.readers.data import load_json
 from crawler.extract.readers.file import File, NotADocument
 from crawler.extract.readers.text import edit_prose, markdown_page, split_front_matter
 
@@ -21,10 +21,7 @@ _PLACEHOLDER = re.compile(r"<(?:Figure size|IPython\.|[\w.]+ (?:\w+ )?at 0x).*>"
 
 
 def read(file: File) -> Page:
-    try:
-        notebook = json.loads(file.text)
-    except json.JSONDecodeError as error:
-        raise Unreadable(f"The notebook is cut off or malformed at line {error.lineno}.") from error
+    notebook = load_json(file.utf8)
     if not isinstance(notebook, dict) or "nbformat" not in notebook:
         raise NotADocument("Not a document: application/json")
     if "cells" not in notebook:

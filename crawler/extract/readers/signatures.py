@@ -6,9 +6,9 @@ from collections.abc import Callable
 from crawler.extract.readers.file import File
 
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
-_JSON_VERSION = re.compile(r'"(?:openapi|swagger)"\s*:\s*"?[23]\.\d')
+_JSON_VERSION = re.compile(rb'"(?:openapi|swagger)"\s*:\s*"?[23]\.\d')
 _YAML_MAPPING = re.compile(r"""(?:[ \t]*(?:[#%].*|---.*)?\r?\n)*+["']?[\w$-]+["']?:\s""")
-_YAML_VERSION = re.compile(r"""^["']?(?:openapi|swagger)["']?: *["']?[23]\.\d""", re.M)
+_YAML_VERSION = re.compile(rb"""^["']?(?:openapi|swagger)["']?: *["']?[23]\.\d""", re.M)
 
 
 def pdf(file: File) -> bool:
@@ -37,12 +37,12 @@ def zip_of(media_type: str) -> Callable[[File], bool]:
 
 def notebook(file: File) -> bool:
     is_json = _JSON_OBJECT.match(file.start)
-    return bool(is_json) and '"nbformat":' in file.text and '"cell_type":' in file.text
+    return bool(is_json) and b'"nbformat":' in file.utf8 and b'"cell_type":' in file.utf8
 
 
 def openapi(file: File) -> bool:
     if _JSON_OBJECT.match(file.start):
-        return bool(_JSON_VERSION.search(file.text))
+        return bool(_JSON_VERSION.search(file.utf8))
     # Markdown's front matter looks like YAML too.
     is_yaml = _YAML_MAPPING.match(file.start) and not file.name.lower().endswith((".md", ".mdx"))
-    return bool(is_yaml and _YAML_VERSION.search(file.text))
+    return bool(is_yaml and _YAML_VERSION.search(file.utf8))

@@ -93,10 +93,10 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     front = _FRONT_MATTER.match(text, 0, MAX_FRONT_MATTER_LENGTH)
     if not front:
         return {}, text
-    from crawler.extract.readers import yaml_data
+    from crawler.extract.readers.data import load_yaml
 
     try:
-        data = tomli.loads(front[2]) if front[1] == "+++" else yaml_data.load(front[2])
+        data = tomli.loads(front[2]) if front[1] == "+++" else load_yaml(front[2])
     except (Unreadable, ValueError, RecursionError):
         # People write `title: Step 1: install`, which is not YAML but is clear enough.
         data = {key: value.rstrip("\"' ") for key, value in _FIELD.findall(front[2])} or None

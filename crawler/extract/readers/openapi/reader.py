@@ -1,9 +1,7 @@
 """Reads an OpenAPI 3 or Swagger 2 spec, in JSON or YAML, as a section for each operation."""
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from crawler.extract.html.metadata import clean
 from crawler.extract.markdown.escaping import (
@@ -12,8 +10,8 @@ from crawler.extract.markdown.escaping import (
     link_destination,
     paragraph_from_text,
 )
-from crawler.extract.page import Page, Unreadable
-from crawler.extract.readers import tables, yaml_data
+from crawler.extract.page import Page
+from crawler.extract.readers import data, tables
 from crawler.extract.readers.file import File, NotADocument
 from crawler.extract.readers.openapi.schemas import Node, Schemas, is_true, mapping, sequence, text
 from crawler.extract.readers.text import edit_prose, markdown_page
@@ -24,27 +22,23 @@ _HEADING = re.compile(r"^(#{1,3}) ", re.M)
 
 
 def read(file: File) -> Page:
-    spec = mapping(_load(file.text))
+    markdown, fields = _write(file)  # The parsed spec is freed here, as it may be large.
+    return markdown_page(markdown, file.url, fields)
+
+
+def _write(file: File) -> tuple[str, dict[str, str]]:
+    load = data.load_json if file.start.lstrip().startswith("{") else data.load_yaml
+    spec = mapping(load(file.utf8))
     if not spec.keys() & {"openapi", "swagger"} or not spec.keys() & {"info", "paths"}:
         raise NotADocument("Not a document: JSON or YAML that is no OpenAPI spec")
     info = mapping(spec.get("info"))
     title = clean(text(info.get("title"))) or file.name
     blocks = [f"# {_line(title)}", *Spec(spec).blocks()]
-    fields = {
+    return "\n\n".join(filter(None, blocks)), {
         "title": title,
         "description": clean(text(info.get("summary") or info.get("description"))),
         "api_version": clean(text(info.get("version"))),
     }
-    return markdown_page("\n\n".join(filter(None, blocks)), file.url, fields)
-
-
-def _load(source: str) -> Any:
-    if not source.lstrip().startswith("{"):
-        return yaml_data.load(source)
-    try:
-        return json.loads(source, parse_float=str, strict=False)
-    except json.JSONDecodeError as error:
-        raise Unreadable(f"The JSON is cut off or malformed at line {error.lineno}.") from error
 
 
 class Spec:

@@ -75,13 +75,13 @@ class Schemas:
         # A description is Markdown already.
         notes = ["<br>".join(" ".join(part.split()) for part in description.split("\n\n"))]
         if choices := sequence(schema.get("enum") or self.resolve(schema.get("items")).get("enum")):
-            notes.append(tables.cell(f"One of: {', '.join(map(text, choices))}."))
+            notes.append(tables.cell(f"One of: {', '.join(map(text, choices))}"))
         for key in ("const", "default", "minimum", "maximum", "pattern", "example"):
             if shown := text(node.get(key, schema.get(key))):
-                notes.append(tables.cell(f"{key.title()}: {shown}."))
+                notes.append(tables.cell(f"{key.title()}: {shown}"))
         if is_true(node.get("deprecated")):
-            notes.append("Deprecated.")
-        return " ".join(filter(None, notes))
+            notes.append("Deprecated")
+        return "<br>".join(filter(None, notes))
 
     def table(self, schema: object) -> str:
         rows = list(self._fields(schema, "", 0))

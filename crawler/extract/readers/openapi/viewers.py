@@ -7,6 +7,9 @@ from crawler.extract.html.tree import parse
 from crawler.extract.page import Page
 from crawler.extract.readers.file import File
 
+# Characters. A viewer's page says little itself, and longer ones are not worth the search.
+MAX_VIEWER_TEXT = 3000
+
 _ELEMENT_SOURCES = (
     "//redoc/@spec-url | //swagger-ui/@src"
     " | //script[contains(@src, 'swagger-initializer.js')]/@src"
@@ -18,6 +21,8 @@ _SWAGGER_SPEC = re.compile(r"""\burl["']?\s*[:=]\s*["'`]([^"'`\s]+)["'`]""")
 
 def add_specs(page: Page, html: bytes, url: str) -> None:
     """A page that is only a viewer of one spec forwards to it. Any other links to its specs."""
+    if len(page.markdown) > MAX_VIEWER_TEXT:
+        return
     if not any(name in html for name in (b"SwaggerUI", b"swagger-", b"<redoc", b"Redoc.init")):
         return
     root = parse(html)

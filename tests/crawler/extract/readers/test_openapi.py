@@ -55,7 +55,7 @@ Pay *first*.
 | Parameter | In | Type | Required | Description |
 | --- | --- | --- | --- | --- |
 | id | path | integer (int64) | yes |  |
-| flag | query | string |  | One of: NO, SE. Default: SE. |
+| flag | query | string |  | One of: NO, SE<br>Default: SE |
 
 ### Request body
 

@@ -1,7 +1,7 @@
-"""Reads YAML into dicts, lists and strings.
+"""Parses JSON and YAML.
 
-Scalars stay as they were written, where PyYAML's loaders would turn `NO` into false and `1.10`
-into 1.1. Working from its events also bounds aliases and depth, and takes a tenth of the memory.
+YAML's scalars stay as they were written, where PyYAML's loaders would turn `NO` into false and
+`1.10` into 1.1. Working from its events also bounds aliases and depth, and saves memory.
 """
 
 from dataclasses import dataclass, field
@@ -22,7 +22,17 @@ class _Collection:
     items: list[Any] = field(default_factory=list)
 
 
-def load(text: str) -> Any:
+def load_json(source: bytes) -> Any:
+    """pydantic's parser shares repeated strings, and needs no decoded copy of the source."""
+    from pydantic_core import from_json
+
+    try:
+        return from_json(source)
+    except ValueError as error:
+        raise Unreadable(f"The JSON is cut off or malformed: {error}.") from error
+
+
+def load_yaml(text: str | bytes) -> Any:
     """The first document in the text."""
     try:
         return _build(text)
@@ -32,7 +42,7 @@ def load(text: str) -> Any:
         raise Unreadable(f"The YAML is malformed{place}.") from error
 
 
-def _build(text: str) -> Any:
+def _build(text: str | bytes) -> Any:
     stack, size = [_Collection()], 0
     anchors: dict[str | None, tuple[Any, int]] = {}
     for event in yaml.parse(text, yaml.CBaseLoader):
