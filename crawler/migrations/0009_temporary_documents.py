@@ -4,7 +4,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("crawler", "0007_edits"),
+        ("crawler", "0008_rendered_urls"),
         ("jobs", "0004_job_full"),
     ]
 
