@@ -2,13 +2,16 @@
 
 import ctypes
 import fcntl
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
+from django.db import connection
 
 from crawler.extract import LARGE_BYTES
+from crawler.extract.readers import isolation
 from crawler.fetch.hosts import Fetch
 from jobs.outbound.transport import Response
 
@@ -28,6 +31,13 @@ def turn() -> Iterator[bool]:
         else:
             is_ours = True
         yield is_ours
-        # glibc keeps freed memory for this process, but the next turn may be another's.
-        if is_ours and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-            trim(0)
+        if is_ours:
+            _free_memory()  # The next turn may be another process's.
+
+
+def _free_memory() -> None:
+    isolation.stop()
+    connection.close()  # Its cached statements keep copies of the last values that they wrote.
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # Only glibc has it, or needs it.
+        trim(0)
