@@ -68,13 +68,16 @@ def _notices(webhook: Webhook, run: dict[str, Any], changes: QuerySet[Change]) -
     matches = selection.edits().filter(change__in=changes).order_by("pk")
     rows = list(matches.values_list("pk", "change", "signature"))
     pages = Counter(signature for _, _, signature in rows)
-    by_change = defaultdict(list)
-    for pk, change_id, _ in sorted(rows, key=lambda row: pages[row[2]]):
-        by_change[change_id].append(pk)
+    by_change, seen = defaultdict(list), set()
+    for pk, change_id, signature in sorted(rows, key=lambda row: pages[row[2]]):
+        # Of an edit with too many pages to list, one page is enough.
+        if change_id in by_change or signature not in seen or pages[signature] <= MOST_NOTICES:
+            by_change[change_id].append(pk)
+        seen.add(signature)
     chosen = list(by_change.values())[:MOST_NOTICES]
     edits = Edit.objects.select_related("change").in_bulk([pk for ids in chosen for pk in ids])
     notices = [_notice(webhook, selection, [edits[pk] for pk in ids]) for ids in chosen]
-    if more := len(by_change) - len(chosen):
+    if more := len({change_id for _, change_id, _ in rows}) - len(chosen):
         notices.append(_count_of_the_rest(webhook, run, more))
     return notices
 

@@ -108,12 +108,15 @@ def test_the_first_crawl_lasts_until_a_run_completes_even_one_since_deleted(
     assert len(receiver.told(EVENT)) == 1
 
 
-def test_a_long_run_sends_its_rarest_edits_and_counts_the_rest(engine, watch, receiver, configure):
+@pytest.mark.parametrize(("alike", "sent"), [(29, 2), (5, 10)])
+def test_a_long_run_sends_its_rarest_edits_and_counts_the_rest(
+    engine, watch, receiver, configure, alike, sent
+):
     configure(public_url="https://quaero.test")
     job = lifecycle.start(engine.define({"id": "docs", "steps": [{"action": "script"}]}))
     for number in range(30):
         write(f"p{number}", "Quota of version 1")
-        write(f"p{number}", "Quota of version 2" if number < 29 else "Quota gone", job=job.pk)
+        write(f"p{number}", f"Quota of version {2 if number < alike else number}", job=job.pk)
         if number % 10 == 0:
             watches.announce()
     assert not Notice.objects.exists()
@@ -121,7 +124,11 @@ def test_a_long_run_sends_its_rarest_edits_and_counts_the_rest(engine, watch, re
     tick(engine)
 
     *notices, rest = receiver.told(EVENT)
-    assert (len(notices), notices[0]["after"], rest["more"]) == (10, ["Quota gone"], 20)
+    assert (len(notices), notices[0]["after"], rest["more"]) == (
+        sent,
+        [f"Quota of version {alike}"],
+        30 - sent,
+    )
     assert rest["link"].startswith("https://quaero.test/changes/?matching=quota&definition=docs")
     assert not Message.objects.exists()
 
