@@ -1,6 +1,6 @@
 """Finds changes by site, tag, date and the words in their lines, for every interface."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +18,7 @@ from crawler.search.syntax import Term
 from jobs.errors import Refused
 
 MOST_HUNKS = 20
+FIRST_STRETCH = 1000
 
 
 class Selection:
@@ -94,7 +95,9 @@ class Selection:
                     languages_by_run[run].append(language)
         found = Q()
         for run, languages in languages_by_run.items():
-            found |= Q(language__in=languages, terms__contains=run)
+            # SQLite rules a row out twice as fast by a pattern that starts with a letter.
+            has_run = Q(terms__contains=run.lstrip()) & Q(terms__contains=run)
+            found |= has_run & Q(language__in=languages)
         return found
 
     @cached_property
@@ -162,8 +165,19 @@ def grouped(
     """Newest first. It spends up to `seconds` on changes that no worker has compared yet."""
     selection = Selection(filters, matching)
     comparing.catch_up(seconds)
-    alike = selection.edits().values("job_id", "signature")
-    counted = alike.annotate(newest=Max("pk"), pages=Count("*")).order_by("-newest")
-    pages = dict(counted.values_list("newest", "pages")[offset : offset + limit])
-    examples = Edit.objects.filter(pk__in=pages).select_related("change").order_by("-pk")
-    return [Group(edit, pages[edit.pk], selection) for edit in examples]
+    edits = selection.edits()
+    newest: dict[int, int] = {}
+    pages: Counter[int] = Counter()
+    # Grouping every edit is slow, so ever longer stretches are read until there are enough groups.
+    end, length = Edit.objects.aggregate(last=Max("pk", default=0))["last"], FIRST_STRETCH
+    while end > 0 and len(newest) < offset + limit:
+        stretch = edits.filter(pk__gt=end - length, pk__lte=end).values_list("signature")
+        for signature, pk, count in stretch.annotate(Max("pk"), Count("pk")):
+            newest.setdefault(signature, pk)
+            pages[signature] += count
+        end, length = end - length, length * 2
+    ids = sorted(newest.values(), reverse=True)[offset : offset + limit]
+    examples = list(Edit.objects.filter(pk__in=ids).select_related("change").order_by("-pk"))
+    older = edits.filter(pk__lte=end, signature__in=[edit.signature for edit in examples])
+    pages.update(dict(older.values_list("signature").annotate(Count("pk"))))
+    return [Group(edit, pages[edit.signature], selection) for edit in examples]

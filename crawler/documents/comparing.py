@@ -66,8 +66,9 @@ def _edits(change: Change, document: Document) -> Iterator[Edit]:
             change=change,
             document=document,
             definition_id=change.definition_id,
-            job_id=change.job_id,
-            signature=short_hash(repr((change.definition_id, page, summary or lines))),
+            signature=short_hash(
+                repr((change.definition_id, change.job_id, page, summary or lines))
+            ),
             kind=change.to_compare or "",
             language=language,
             terms=Edit.BETWEEN_HUNKS.join(

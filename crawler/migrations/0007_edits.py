@@ -30,8 +30,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("definition_id", models.CharField(max_length=100)),
-                ("job_id", models.BigIntegerField(null=True)),
-                ("signature", models.BigIntegerField()),
+                ("signature", models.BigIntegerField(db_index=True)),
                 (
                     "kind",
                     models.CharField(
@@ -96,12 +95,6 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="edits",
                 to="crawler.document",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="edit",
-            index=models.Index(
-                fields=["job_id", "signature"], name="crawler_edi_job_id_c33323_idx"
             ),
         ),
         migrations.RunPython(compare_earlier_changes, migrations.RunPython.noop),

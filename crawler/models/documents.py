@@ -203,9 +203,8 @@ class Edit(models.Model):
     change = models.ForeignKey(Change, models.CASCADE, related_name="edits")
     document = models.ForeignKey(Document, models.CASCADE, related_name="edits")
     definition_id = models.CharField(max_length=100)
-    job_id = models.BigIntegerField(null=True)
-    # Equal for the same edit on different pages.
-    signature = models.BigIntegerField()
+    # Equal for the same edit on different pages of one run.
+    signature = models.BigIntegerField(db_index=True)
     # Unlike the change's, "removed" for a page that is only marked as gone.
     kind = models.CharField(max_length=7, choices=Change.Kind)
     language = models.CharField(max_length=10)
@@ -215,9 +214,6 @@ class Edit(models.Model):
     # Such as "60 became 10". Only a small edit has one.
     summary = models.TextField(blank=True)
     hunks = models.JSONField()  # See `documents.hunks.Hunk`.
-
-    class Meta:
-        indexes = [models.Index(fields=["job_id", "signature"])]
 
     def __str__(self) -> str:
         return self.summary or self.title

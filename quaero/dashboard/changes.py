@@ -64,7 +64,7 @@ def pages_of_edit(request: HttpRequest, pk: int) -> HttpResponse:
     if edit is None:
         raise NotFound("That change is no longer kept")
     chosen = changes.Selection(*_asked(request)).edits()
-    alike = chosen.filter(job_id=edit.job_id, signature=edit.signature).select_related("change")
+    alike = chosen.filter(signature=edit.signature).select_related("change")
     page = paginate(request, alike.defer("terms", "hunks").order_by("-pk"))
     return render(request, "dashboard/change_pages.html", {"edit": edit, "page": page})
 

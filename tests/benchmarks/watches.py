@@ -134,17 +134,18 @@ def fill(count):
 
     job_id = Change.objects.latest("pk").job_id
     changes = list(Change.objects.filter(job_id=job_id).order_by("pk"))
-    edits = list(Edit.objects.filter(job_id=job_id).order_by("pk"))
+    edits = list(Edit.objects.filter(change__job_id=job_id).order_by("pk"))
     places = [[change.pk for change in changes].index(edit.change_id) for edit in edits]
     while (total := Change.objects.exclude(kind="added").count()) < count:
         job_id += 1
         with transaction.atomic():
-            for row in [*changes, *edits]:
-                row.job_id = job_id
+            for change in changes:
+                change.job_id = job_id
             db.insert(changes)
             ids = list(Change.objects.filter(job_id=job_id).order_by("pk").values_list("pk"))
             for edit, place in zip(edits, places, strict=True):
                 [edit.change_id] = ids[place]
+                edit.signature = hash((edit.signature, job_id))
             db.insert(edits)
     return total
 

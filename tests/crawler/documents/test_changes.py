@@ -106,6 +106,10 @@ def test_filters_and_the_limit_to_some_definitions(db):
     assert found("quota", tag="api") == found("quota", definition_id="docs") == ["old"]
     assert found("quota", definition_id="wiki,other") == ["wiki"]
     assert [g.edit.definition_id for g in changes.grouped(Filters("docs"))] == ["docs"]
+    limited = Api("limited", viewer=True, definitions=["wiki"])
+    for query in ("matching=quota", "since=7d", ""):
+        reply = limited.get(f"/api/changes?{query}").json()
+        assert {change["definition_id"] for change in reply["changes"]} == {"wiki"}
     with pytest.raises(Refused, match="needs a word"):
         found("-quota")
 
@@ -147,13 +151,15 @@ def test_comparing_twice_stores_once_and_erasing_takes_the_lines(db, monkeypatch
     assert Edit.objects.count() == 0
 
 
-def test_the_same_edit_on_many_pages_is_one_group(db):
+@pytest.mark.parametrize("stretch", [1, 1000])
+def test_the_same_edit_on_many_pages_is_one_group(db, monkeypatch, stretch):
+    monkeypatch.setattr(changes, "FIRST_STRETCH", stretch)
     for name in "abc":
         write(name, PAGE, f"{name} (Django 3.2.25)")
         text = PAGE.replace("60", "10") if name == "b" else PAGE
         write(name, text, f"{name} (Django 3.2.26)", job=2)
 
-    groups = [group.as_json() for group in changes.grouped(Filters())]
+    groups = [changes.grouped(Filters(), limit=1, offset=n)[0].as_json() for n in (0, 1)]
     assert [(group["summary"], group["pages"]) for group in groups] == [
         ("3.2.25 became 3.2.26", 3),
         ("60 became 10", 1),
