@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from operator import itemgetter
+from typing import cast
 
 from liteparse.types import LayoutBlock, ParsedPage, TextItem
 
@@ -55,42 +56,44 @@ def to_markdown(page: ParsedPage, dropped: set[int]) -> str:
 
 
 def _blocks(page: ParsedPage, dropped: set[int]) -> Iterator[LayoutBlock]:
-    """liteparse does not know TeX's typewriter fonts, and runs their code into the prose."""
+    """The page's blocks, with each run of code lines as one and with cut sentences joined."""
     items = page.text_items
     has_prose = not all(map(_is_code, items))
     pieces: list[LayoutBlock | Line] = []
     for block in page.blocks or []:
-        indexes = [index for index in block.text_item_indices if index not in dropped]
-        # A table's header repeats on each of its pages, but is no running header.
-        if block.text_item_indices and not indexes and block.kind != "table":
-            continue
-        if block.kind == "table" and (prose := _prose_in(block, items)):
-            block = _paragraph(items, prose)
-        if block.kind != "paragraph":
-            pieces.append(block)
-            continue
+        for piece in _pieces(block, items, dropped, has_prose):
+            match pieces[-1:], piece:
+                case [LayoutBlock() as last], LayoutBlock() as below if _goes_on(last, below):
+                    last.text, last.bbox = f"{last.text} {below.text}", below.bbox
+                case _:
+                    pieces.append(piece)
+    for is_block, run in groupby(pieces, key=lambda piece: isinstance(piece, LayoutBlock)):
+        if is_block:
+            yield from cast(Iterator[LayoutBlock], run)
+        else:
+            lines = [[items[index] for index in line] for line in cast(Iterator[Line], run)]
+            yield LayoutBlock("code", lines=_code(lines))
+
+
+def _pieces(
+    block: LayoutBlock, items: list[TextItem], dropped: set[int], has_prose: bool
+) -> Iterator[LayoutBlock | Line]:
+    """What is kept of a block, with the lines of code that liteparse ran into its prose."""
+    indexes = [index for index in block.text_item_indices if index not in dropped]
+    if block.kind == "table":  # Its header repeats on each page, but is no running header.
+        prose = _prose_in(block, items)
+        yield _paragraph(items, prose) if prose else block
+    elif block.kind == "paragraph":
         lines = lines_of(items, indexes)
         is_code = _code_lines(items, lines) if has_prose else [False] * len(lines)
         if not any(is_code) and indexes == block.text_item_indices:
-            if pieces and isinstance(last := pieces[-1], LayoutBlock) and _goes_on(last, block):
-                last.text, last.bbox = f"{last.text} {block.text}", block.bbox
-            else:
-                pieces.append(block)
-            continue
+            yield block
+            return
         for code, run in groupby(zip(is_code, lines, strict=True), key=itemgetter(0)):
-            if code:
-                pieces += (line for _, line in run)
-            else:
-                pieces.append(_paragraph(items, [line for _, line in run]))
-    for _, group in groupby(pieces, key=type):
-        lines = []
-        for piece in group:
-            if isinstance(piece, LayoutBlock):
-                yield piece
-            else:
-                lines.append(piece)
-        if lines:
-            yield LayoutBlock("code", lines=_code([[items[at] for at in line] for line in lines]))
+            part = [line for _, line in run]
+            yield from part if code else [_paragraph(items, part)]
+    elif indexes or not block.text_item_indices:
+        yield block
 
 
 def _paragraph(items: list[TextItem], lines: list[Line]) -> LayoutBlock:
@@ -117,12 +120,16 @@ def _prose_in(table: LayoutBlock, items: list[TextItem]) -> list[Line]:
 
 
 def _goes_on(above: LayoutBlock, below: LayoutBlock) -> bool:
-    """Whether a sentence was cut in two, at a hanging indent or a change of font."""
-    if above.kind not in ("paragraph", "list_item") or not above.bbox or not below.bbox:
+    """Whether a heading or a sentence was cut in two at the end of a line."""
+    if not above.bbox or not below.bbox:
         return False
     text, gap = (above.text or "").rstrip("* "), below.bbox.y - above.bbox.y - above.bbox.height
+    if not -3 < gap < 5:
+        return False
+    if above.kind == below.kind == "heading":
+        return (below.text or "")[:1].islower()
     is_open = len(text) > FULL_LINE and (text[-1].isalpha() or text[-1] in ",-")
-    return is_open and -3 < gap < 5
+    return is_open and above.kind in ("paragraph", "list_item") and below.kind == "paragraph"
 
 
 def _add_item(out: Blocks, block: LayoutBlock) -> None:
