@@ -91,7 +91,10 @@ def _pieces(
             return
         for code, run in groupby(zip(is_code, lines, strict=True), key=itemgetter(0)):
             part = [line for _, line in run]
-            yield from part if code else [_paragraph(items, part)]
+            if code:
+                yield from part
+            else:
+                yield _paragraph(items, part)
     elif indexes or not block.text_item_indices:
         yield block
 
