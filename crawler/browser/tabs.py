@@ -5,6 +5,7 @@ of its own, which keeps crawls' cookies and storage apart and can be ended whate
 """
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ from crawler.browser.chromium import BrowserFailed, Chromium, Message
 from jobs.outbound.errors import Interrupted
 
 MOST_TABS = 3
+WORTH_A_TAB = 0.7  # Seconds. Another tab is opened only when pages take longer than this.
 PAGES_PER_TAB = 60  # A tab's memory grows with each page.
 IDLE_SECONDS = 15
 _WINDOW = {"width": 1280, "height": 720}
@@ -56,6 +58,7 @@ class Pool:
         self.chromium: Chromium | None = None
         self._idle: list[Tab] = []
         self._busy = 0
+        self._lent_at = 0.0
         self._timer: threading.Timer | None = None
         self._changed = threading.Condition()
 
@@ -63,13 +66,14 @@ class Pool:
     def tab(self, program: str, owner: str, stopping: Callable[[], bool]) -> Iterator[Tab]:
         """Waits for a free tab that has shown no other owner's pages."""
         with self._changed:
-            while self._busy >= MOST_TABS:
+            while self._must_wait(owner):
                 self._changed.wait(0.1)
                 if stopping():
                     raise Interrupted
             chromium = self._start(program)
             tab = self._take_idle(owner)
             self._busy += 1
+            self._lent_at = time.monotonic()
         try:
             if tab is None:
                 tab = Tab(chromium, owner)
@@ -85,6 +89,11 @@ class Pool:
             if self.chromium and not self._busy:
                 self.chromium.stop()
                 self.chromium, self._idle = None, []
+
+    def _must_wait(self, owner: str) -> bool:
+        if not self._busy or any(tab.owner == owner for tab in self._idle):
+            return False
+        return self._busy >= MOST_TABS or time.monotonic() - self._lent_at < WORTH_A_TAB
 
     def _start(self, program: str) -> Chromium:
         if self._timer:
