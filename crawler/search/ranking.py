@@ -5,11 +5,12 @@ and scored by BM25, passage by passage and as a whole.
 """
 
 import heapq
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import accumulate, count, pairwise, repeat
+from functools import cached_property
+from itertools import accumulate, pairwise, repeat
 from operator import add
 
 from crawler.models import Document
@@ -18,31 +19,36 @@ from crawler.search.entries import ABOVE, BODY, FIELDS, LABELS, Entry, Level, en
 from crawler.search.matching import Match
 from crawler.search.words import stems_of
 
-MOST_READ = 50
+# Documents are read in batches, until there are so many of them or so many characters of terms.
+BATCH, MOST_READ, MOST_CHARACTERS = 10, 40, 1_500_000
+PASSAGES_KEPT = 8
 # What BM25 would give a term at each level, roughly.
 LEVEL_SCORES = dict(zip(Level, (0.4, 0.7, 1.0, 1.3, 1.6), strict=True))
-# BM25's constants, and the usual lengths in characters of terms.
-K1, B = 1.2, 0.75
+
+# BM25's constants. A whole document has room for more mentions before they stop counting.
+PASSAGE_K1, DOCUMENT_K1, B = 1.2, 3.0, 0.75
+# The usual lengths, in characters of terms.
 USUAL_PASSAGE, USUAL_DOCUMENT, USUAL_LABEL = 500, 8000, 25
-# As how many mentions a term counts in the title, in the headings above, and in a passage's own.
-TITLE_WEIGHT, ABOVE_WEIGHT, LABEL_WEIGHT = 2, 1, 4
-# The shares of a document's score, beside its best passage.
-NEXT_PASSAGES, WHOLE_DOCUMENT = 0.15, 0.5
-# Shares of a term's weight: for a heading that is about it, and for standing by its neighbour.
-DEFINED, ADJACENT = 0.5, 0.3
+# As how many mentions a term counts in the headings above a passage, and in its own.
+MENTIONS = {ABOVE: 1, LABELS: 2}
+# What these add to a document's best passage, as shares of their own scores.
+NEXT_PASSAGES, WHOLE_DOCUMENT, TITLE = 0.2, 0.5, 0.75
+# What two terms add by standing side by side, as a share of their mean weight.
+ADJACENT = 0.5
 
 
 @dataclass
 class Scored:
     id: int
+    # For its title and its text as a whole.
     whole: float
-    # By position in the document, for those that have a keyword.
+    # Its best, by position in the document.
     passages: dict[int, float]
 
     @property
     def score(self) -> float:
         best, *others = heapq.nlargest(3, self.passages.values()) or [0]
-        return best + NEXT_PASSAGES * sum(others) + WHOLE_DOCUMENT * self.whole
+        return best + NEXT_PASSAGES * sum(others) + self.whole
 
     @property
     def best_passage(self) -> int:
@@ -59,15 +65,32 @@ def rough_order(match: Match, limit: int) -> list[int]:
     return heapq.nlargest(limit, scores, key=scores.__getitem__)
 
 
+def score_first(match: Match, ids: list[int]) -> tuple[list[Scored], list[int]]:
+    """Scores as many as there is time for, and returns those and the ids of the rest."""
+    entries: dict[int, Entry] = {}
+    done = 0
+    while done < MOST_READ and sum(len(e.terms) for e in entries.values()) < MOST_CHARACTERS:
+        entries |= _read(ids[done : done + BATCH])
+        done += BATCH
+    return _score(match, entries), ids[done:]
+
+
 def score(match: Match, ids: Collection[int]) -> list[Scored]:
+    return _score(match, _read(ids))
+
+
+def _read(ids: Collection[int]) -> dict[int, Entry]:
     """In the order of `ids`, less any that were removed a moment ago."""
     entries = index.read(ids)
     if missing := [pk for pk in ids if pk not in entries]:  # Still in the old index.
-        entries |= {
-            d.pk: entry_of(d) for d in Document.objects.current_among(missing).with_content()
-        }
+        documents = Document.objects.current_among(missing).with_content()
+        entries |= {document.pk: entry_of(document) for document in documents}
+    return {pk: entries[pk] for pk in ids if pk in entries}
+
+
+def _score(match: Match, entries: dict[int, Entry]) -> list[Scored]:
     scorers = {code: _Scorer(match, code) for code in {e.language for e in entries.values()}}
-    return [scorers[entries[pk].language].score(pk, entries[pk]) for pk in ids if pk in entries]
+    return [scorers[entry.language].score(pk, entry) for pk, entry in entries.items()]
 
 
 class _Scorer:
@@ -76,6 +99,7 @@ class _Scorer:
             (keyword, match.lookup.readings(keyword.term, language))
             for keyword in match.keywords.values()
         ]
+        self.total_weight = sum(keyword.weight for keyword in match.keywords.values())
         weights = {runs[0].strip(): keyword.weight for keyword, runs in self.keywords}
         stems = [stems_of(word, language)[0] for word in match.words]
         self.pairs = {
@@ -85,64 +109,80 @@ class _Scorer:
         }
 
     def score(self, pk: int, entry: Entry) -> Scored:
-        terms, extras = _Fields(entry.terms), _Fields(entry.extras)
-        lengths = list(map(len, terms.texts))
-        whole, in_title_only = 0.0, 0.0
+        fields = _Fields(entry)
+        lengths, whole = fields.lengths, 0.0
         passages: defaultdict[int, float] = defaultdict(float)
+        labelled: defaultdict[int, float] = defaultdict(float)
         for keyword, runs in self.keywords:
             if pk not in keyword.documents:
                 continue
-            counts: Counter[int] = Counter()
-            for run in runs:
-                terms.count(run, counts)
-                if " " not in run.strip():
-                    extras.count(run, counts)
-            in_title = TITLE_WEIGHT * counts.pop(0, 0)
-            total = in_title
-            mentions: defaultdict[int, float] = defaultdict(float)
+            counts, weight = fields.count(runs), keyword.weight
+            if counts.pop(0, 0):
+                whole += TITLE * weight * _brevity(lengths[0])
+            total, mentions = 0, dict[int, float]()
             for field, times in counts.items():
                 position, kind = divmod(field - 1, FIELDS)
                 if kind == BODY:
                     total += times
-                    mentions[position] += times / (1 - B + B * lengths[field] / USUAL_PASSAGE)
-                elif kind == LABELS:
-                    mentions[position] += LABEL_WEIGHT
-                    brevity = USUAL_LABEL / (USUAL_LABEL + lengths[field]) * 2
-                    passages[position] += DEFINED * keyword.weight * brevity
-                elif kind == ABOVE:
-                    mentions[position] += ABOVE_WEIGHT
-            base = _saturated(in_title)
-            in_title_only += keyword.weight * base
-            for position, weighted in mentions.items():
-                passages[position] += keyword.weight * (_saturated(weighted + in_title) - base)
-            length = 1 - B + B * len(entry.terms) / USUAL_DOCUMENT
-            whole += keyword.weight * _saturated(in_title + (total - in_title) / length)
-        best = heapq.nlargest(10, passages, key=passages.__getitem__) or [0]
-        return Scored(
-            pk, whole, {at: passages[at] + in_title_only + self._adjacent(terms, at) for at in best}
-        )
-
-    def _adjacent(self, terms: "_Fields", position: int) -> float:
-        field = 1 + position * FIELDS + BODY
-        text = terms.texts[field] if field < len(terms.texts) else ""
-        return sum(weight for pair, weight in self.pairs.items() if pair in text)
+                    more = times / (1 - B + B / USUAL_PASSAGE * lengths[field])
+                else:
+                    more = MENTIONS[kind]
+                    if kind == LABELS:
+                        labelled[position] += weight
+                mentions[position] = mentions.get(position, 0) + more
+            most = weight * (PASSAGE_K1 + 1)
+            for position, more in mentions.items():
+                passages[position] += most * more / (more + PASSAGE_K1)
+            more = total / (1 - B + B / USUAL_DOCUMENT * len(entry.terms))
+            whole += WHOLE_DOCUMENT * weight * (DOCUMENT_K1 + 1) * more / (more + DOCUMENT_K1)
+        # A passage defines what is asked for if its label is most of the query, and little else.
+        for position, weight in labelled.items():
+            brevity = _brevity(lengths[_field(position, LABELS)])
+            passages[position] += weight * weight / self.total_weight * brevity
+        scores = {}
+        for position in heapq.nlargest(PASSAGES_KEPT, passages, key=passages.__getitem__):
+            body = fields.texts[_field(position, BODY)]
+            adjacent = sum(weight for pair, weight in self.pairs.items() if pair in body)
+            scores[position] = passages[position] + adjacent
+        return Scored(pk, whole, scores)
 
 
 class _Fields:
     """An entry's terms. Its loops are spelled so as to run in C, as a document may be huge."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.texts = text.split("\n")
-        self.ends = list(map(add, accumulate(map(len, self.texts)), count(1)))
+    def __init__(self, entry: Entry) -> None:
+        self.entry = entry
+        self.texts = entry.terms.split("\n")
+        self.lengths = list(map(len, self.texts))
+        self.ends = _ends(self.lengths, 1)
 
-    def count(self, run: str, counts: Counter[int]) -> None:
-        """Adds how often it is in each field."""
-        *before, _ = self.text.split(run)
-        if before:
-            starts = map(add, accumulate(map(len, before)), count(0, len(run)))
-            counts.update(map(bisect_right, repeat(self.ends), starts))
+    @cached_property
+    def ends_of_extras(self) -> list[int]:
+        return _ends(map(len, self.entry.extras.split("\n")), 1)
+
+    def count(self, runs: list[str]) -> Counter[int]:
+        """How often any of them is in each field."""
+        counts: Counter[int] = Counter()
+        for run in runs:
+            counts.update(map(bisect_left, repeat(self.ends), _places(self.entry.terms, run)))
+            if " " not in run.strip() and (places := _places(self.entry.extras, run)):
+                counts.update(map(bisect_left, repeat(self.ends_of_extras), places))
+        return counts
 
 
-def _saturated(mentions: float) -> float:
-    return mentions * (K1 + 1) / (mentions + K1)
+def _places(text: str, run: str) -> list[int]:
+    """Where each occurrence ends."""
+    return _ends(map(len, text.split(run)), len(run))[:-1]
+
+
+def _ends(lengths: Iterable[int], gap: int) -> list[int]:
+    return list(accumulate(map(add, lengths, repeat(gap))))
+
+
+def _field(position: int, kind: int) -> int:
+    return 1 + position * FIELDS + kind
+
+
+def _brevity(length: int) -> float:
+    """Of a title or label: 1 at the usual length, and up to 2 for a shorter one."""
+    return 2 * USUAL_LABEL / (USUAL_LABEL + length)

@@ -82,10 +82,10 @@ def search(
         return Results([], 0)
     match = Match(query, Lookup(within))
     ids = ranking.rough_order(match, max(offset + limit, ranking.MOST_READ))
-    best = ranking.score(match, ids[: ranking.MOST_READ])
+    best, rest = ranking.score_first(match, ids)
     best.sort(key=lambda scored: -scored.score)
     page = best[offset : offset + limit]
-    page += ranking.score(match, ids[max(offset, ranking.MOST_READ) : offset + limit])
+    page += ranking.score(match, rest[max(offset - len(best), 0) :][: limit - len(page)])
     found = Document.objects.current_among([s.id for s in page]).with_content().in_bulk()
     highlighter = cache(partial(Highlighter, match))
     hits = [
