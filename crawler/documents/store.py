@@ -78,11 +78,11 @@ class Draft:
     @cached_property
     def entry(self) -> entries.Entry:
         """For the search index."""
-        return entries.make(self.title, self.markdown, self.anchors, self.metadata.get("language"))
+        return entries.make(self.title, self.text, self.metadata.get("language"))
 
     def prepare(self, stored: Document | None) -> None:
         """Does the slow part of indexing now, so that the transaction need not."""
-        if not stored or (stored.content_hash, stored.recipe) != (self.content_hash, self.recipe):
+        if not stored or stored.content_hash != self.content_hash:
             _ = self.entry
 
     def bulk(self) -> dict[str, Any]:
@@ -124,12 +124,14 @@ def write(author: Author, drafts: Iterable[Draft]) -> dict[str, str]:
         (ADDED, document) for document in _create(author, fresh, now)
     ]
     relabelled = {document.pk for document in existing.values() if _is_relabelled(document, author)}
-    recut = _recut(existing, by_key)
+    # Search minds a new language, though the text may be the same.
+    languages = {key: document.metadata.get("language") for key, document in existing.items()}
+    translated = {key for key in existing if by_key[key].metadata.get("language") != languages[key]}
     for key, document in existing.items():
         changes.append((_update(author, document, by_key[key], now), document))
     _end_doubts([document.pk for document in existing.values()])
     news = [(kind, document) for kind, document in changes if kind != UNCHANGED]
-    stale = [d for kind, d in changes if kind != UNCHANGED or d.key in recut]
+    stale = [d for kind, d in changes if kind != UNCHANGED or d.key in translated]
     index.drop([document.pk for document in stale if document.key in existing])
     index.add({document.pk: by_key[document.key].entry for document in stale})
     marks = [(CHANGED, d) for kind, d in changes if kind == UNCHANGED and d.pk in relabelled]
@@ -242,18 +244,6 @@ def purge(ids: Sequence[int]) -> int:
 
 def _end_doubts(ids: Sequence[int]) -> None:
     Doubt.objects.filter(pk__in=ids).delete()
-
-
-def _recut(existing: Mapping[str, Document], drafts: Mapping[str, Draft]) -> set[str]:
-    """The keys whose anchors or language change. Search minds that, though the text may stay."""
-    contents = Content.objects.filter(pk__in=[document.pk for document in existing.values()])
-    anchors = dict(contents.values_list("pk", "anchors"))
-    return {
-        key
-        for key, document in existing.items()
-        if (anchors[document.pk] or []) != list(map(list, drafts[key].anchors))
-        or document.metadata.get("language") != drafts[key].metadata.get("language")
-    }
 
 
 def _is_relabelled(document: Document, author: Author) -> bool:

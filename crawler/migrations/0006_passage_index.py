@@ -7,7 +7,7 @@ TABLES = {
     "sqlite": [
         # The keys are ready-made, so the tokenizer only has to split them at spaces.
         "CREATE VIRTUAL TABLE search_index USING fts5"
-        "(keys, language UNINDEXED, extras UNINDEXED, terms UNINDEXED, detail=none, columnsize=0,"
+        "(keys, language UNINDEXED, starts UNINDEXED, labels UNINDEXED, text UNINDEXED, detail=none, columnsize=0,"
         " tokenize=\"ascii tokenchars '_+#@<>=!~&|^%?:-'\")",
         # Merging less eagerly saves a fifth of the cost of indexing.
         "INSERT INTO search_index (search_index, rank) VALUES ('automerge', 8)",
@@ -15,7 +15,7 @@ TABLES = {
     ],
     "postgresql": [
         # A lookup visits the row of each document that it finds, so rows keep their text elsewhere.
-        "CREATE TABLE search_index (rowid bigint PRIMARY KEY, keys text, language text, extras text, terms text)"
+        "CREATE TABLE search_index (rowid bigint PRIMARY KEY, keys text, language text, starts text, labels text, text text)"
         " WITH (toast_tuple_target = 128)",
         # A lookup also reads the whole list of pending keys, so that is kept short.
         "CREATE INDEX search_index_keys ON search_index USING gin (array_to_tsvector(string_to_array(keys, ' ')))"

@@ -19,7 +19,7 @@ TABLES = ["search_index", "search_words", "document_search"]
 # PostgreSQL's limit for a tsvector is 1 MB, which holds about 100,000 different words.
 MOST_KEY_BYTES = 1_000_000
 
-_INSERT = "INSERT INTO search_index (rowid, keys, language, extras, terms) VALUES {}"
+_INSERT = "INSERT INTO search_index (rowid, keys, language, starts, labels, text) VALUES {}"
 _LIST_SQLITE = """
     SELECT (SELECT json_group_array(rowid) FROM search_index WHERE search_index MATCH value)
     FROM json_each(%s) ORDER BY key"""
@@ -33,8 +33,10 @@ _LIST_POSTGRES = """
 def add(entries: Mapping[int, Entry]) -> None:
     """By document id. Call it last in a transaction, as it takes the change feed's lock."""
     if entries:
-        rows = ((pk, _fit(e.keys), e.language, e.extras, e.terms) for pk, e in entries.items())
-        db.insert_values(_INSERT, 5, rows)
+        rows = (
+            (pk, _fit(e.keys), e.language, e.starts, e.labels, e.text) for pk, e in entries.items()
+        )
+        db.insert_values(_INSERT, 6, rows)
         vocabulary.add(entries.values())
 
 
@@ -47,13 +49,13 @@ def drop(ids: Sequence[int]) -> None:
 def rebuild(ids: Sequence[int]) -> int:
     """Indexes these documents anew, and returns how many of them are current."""
     documents = Document.objects.current_among(ids).with_content()
-    made = {(d.pk, d.content_hash, d.recipe): entry_of(d) for d in documents.iterator(5)}
+    made = {(d.pk, d.content_hash): entry_of(d) for d in documents.iterator(5)}
     with transaction.atomic(savepoint=False):
         # A crawl may have written some of them meanwhile, and its entries must stay.
         locked = Document.objects.filter(pk__in=ids).order_by("pk").select_for_update()
-        rows = locked.values_list("pk", "content_hash", "recipe", "removed_at")
-        current = {(pk, text, recipe) for pk, text, recipe, removed in rows if not removed}
-        newer = {pk for pk, _, _ in current - made.keys()}
+        rows = locked.values_list("pk", "content_hash", "removed_at")
+        current = {(pk, text) for pk, text, removed in rows if not removed}
+        newer = {pk for pk, _ in current - made.keys()}
         drop([pk for pk in ids if pk not in newer])
         add({version[0]: entry for version, entry in made.items() if version in current})
     return len(current)
@@ -70,13 +72,13 @@ def drop_strays() -> int:
     return len(ids)
 
 
-def listed_under(keys: Sequence[str]) -> list[list[int]]:
-    """The ids of the documents with each key. One that ends in `*` is the start of a key."""
+def listed_under(choices: Sequence[Sequence[str]]) -> list[list[int]]:
+    """For each list of keys, the ids of the documents with any. A key may end in `*`."""
     if connection.vendor == "sqlite":
-        asked = [f'"{key[:-1]}"*' if key.endswith("*") else f'"{key}"' for key in keys]
+        asked = [" OR ".join(f'"{key}"'.replace('*"', '"*') for key in keys) for keys in choices]
         rows = execute(_LIST_SQLITE, json.dumps(asked))
     else:
-        asked = [f"'{key[:-1]}':*" if key.endswith("*") else f"'{key}'" for key in keys]
+        asked = [" | ".join(f"'{key}'".replace("*'", "':*") for key in keys) for keys in choices]
         with transaction.atomic():
             # The planner does not know that reading every entry takes seconds.
             execute("SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '32MB'")
@@ -84,20 +86,9 @@ def listed_under(keys: Sequence[str]) -> list[list[int]]:
     return [json.loads(ids) for (ids,) in rows]
 
 
-def holding(text: str, ids: Collection[int]) -> set[int]:
-    """Those of the documents whose main terms hold this text."""
-    if not ids:
-        return set()
-    find = "instr" if connection.vendor == "sqlite" else "strpos"
-    sql = (
-        f"SELECT rowid FROM search_index WHERE rowid IN ({_listed(ids)}) AND {find}(terms, %s) > 0"
-    )
-    return {pk for (pk,) in execute(sql, text)}
-
-
 def read(ids: Collection[int]) -> dict[int, Entry]:
-    sql = f"SELECT rowid, language, terms, extras FROM search_index WHERE rowid IN ({_listed(ids)})"
-    return {pk: Entry(*rest) for pk, *rest in execute(sql)} if ids else {}
+    sql = "SELECT rowid, language, text, starts, labels FROM search_index WHERE rowid IN ({})"
+    return {pk: Entry(*rest) for pk, *rest in execute(sql.format(_listed(ids)))} if ids else {}
 
 
 def execute(sql: str, *values: Any) -> list[tuple[Any, ...]]:

@@ -1,6 +1,9 @@
 """The languages that Snowball stems, and their commonest words."""
 
+import threading
 from collections.abc import Collection, Iterable
+
+import Stemmer
 
 DEFAULT = "en"
 # By ISO 639-1 code, which PyStemmer takes too. Text in other scripts passes through English as is.
@@ -31,6 +34,7 @@ _STOP_WORDS = {
     "sv": "att av de den det en ett för har hur i inte jag kan med och om på som till vad är",
 }
 STOP_WORDS = {code: frozenset(words.split()) for code, words in _STOP_WORDS.items()}
+_threads = threading.local()
 
 
 def language_of(tag: object, text: str) -> str:
@@ -39,9 +43,17 @@ def language_of(tag: object, text: str) -> str:
         code = tag.strip().lower().replace("_", "-").partition("-")[0]
         code = _ALIASES.get(code, code)
         return code if code in STEMMED else DEFAULT
-    words = set(text[:2000].lower().split())
+    words = set(text[:1000].lower().split())
     code = _likeliest(words, STOP_WORDS)
     return code if len(words & STOP_WORDS[code]) >= 4 else DEFAULT
+
+
+def stems_of(words: list[str], language: str) -> list[str]:
+    stemmers = vars(_threads)  # A stemmer must not be shared by threads.
+    if language not in stemmers:
+        stemmers[language] = Stemmer.Stemmer(language, 0)
+    stems: list[str] = stemmers[language].stemWords(words)
+    return stems
 
 
 def stop_words_among(words: Collection[str], languages: Iterable[str]) -> set[str]:

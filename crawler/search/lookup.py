@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Iterable
+from functools import cache
 
 from django.db.models import QuerySet
 
 from crawler.models import Document
 from crawler.search import index, upgrade, vocabulary
 from crawler.search.entries import Level, key_prefix
+from crawler.search.forms import Reading, reading_of
 from crawler.search.syntax import Group, Query, Term
-from crawler.search.words import spelling, stems_of
+from jobs.db import batches
+
+BATCH = 100
 
 # From a document's id to how much it has to do with a term.
 Levels = dict[int, Level]
@@ -26,7 +30,8 @@ class Lookup:
         self.languages = vocabulary.languages()
         self.is_upgrading = bool(upgrade.waiting(1))
         self._documents: dict[Term, Levels] = {}
-        self._endings: dict[Term, list[str]] = {}
+        self._readings: dict[tuple[Term, str], Reading] = {}
+        self._vocabulary = cache(vocabulary.starting_with)
 
     def matching(self, query: Query) -> set[int]:
         """The documents that have every group, required or not, and nothing excluded."""
@@ -45,14 +50,18 @@ class Lookup:
             if self.is_upgrading and not term.whole:
                 found = self._seen(dict.fromkeys(upgrade.documents_with(term), Level.REPEATED))
             for language in self.languages:
-                readings = self.readings(term, language)
-                single = [run for run in readings if " " not in run.strip()]
-                found |= self._listed(single, language)
-                for run in readings:
-                    if run not in single:
-                        found |= self._phrase(run, language)
+                found |= self._find(self.reading(term, language), language)
             self._documents[term] = found
         return self._documents[term]
+
+    def spelled(self, key: str) -> set[int]:
+        """The documents that have this very word, and not only another form of it."""
+        return set().union(*(self._listed([key], language) for language in self.languages))
+
+    def reading(self, term: Term, language: str) -> Reading:
+        if (term, language) not in self._readings:
+            self._readings[term, language] = reading_of(term, language, self._vocabulary)
+        return self._readings[term, language]
 
     def rarity(self, documents: int) -> float:
         """BM25's inverse document frequency, plus one.
@@ -61,39 +70,30 @@ class Lookup:
         """
         return 1 + math.log(1 + (max(self.count - documents, 0) + 0.5) / (documents + 0.5))
 
-    def readings(self, term: Term, language: str) -> list[str]:
-        """The index holds stems, and "runnin" does not start "run". So words are finished too."""
-        runs = term.readings(language)
-        if term.prefix and len(runs) > 1:
-            before, _, start = runs[-1].rpartition(" ")
-            if term not in self._endings:
-                self._endings[term] = vocabulary.starting_with(spelling(term.words[-1]))
-            stems = {stems_of(word, language)[0] for word in self._endings[term]}
-            runs += [f"{before} {stem} " for stem in sorted(stems) if not stem.startswith(start)]
-            # What the prefix covers would be counted twice.
-            runs = [
-                run for run in runs if run[-1] != " " or not run.startswith(f"{before} {start}")
-            ]
-        return list(dict.fromkeys(runs))
+    def _find(self, reading: Reading, language: str) -> Levels:
+        first, *others = dict.fromkeys(map(tuple, reading.keys))
+        found = self._listed(first, language)
+        for keys in others:
+            other = self._listed(keys, language) if found else {}
+            found = {pk: min(found[pk], other[pk]) for pk in found.keys() & other.keys()}
+        if len(reading.keys) == 1:
+            return found
+        # The index does not know where a word stands, so a phrase is looked for in the text.
+        return {
+            pk: found[pk]
+            for batch in batches.batched(found, BATCH)
+            for pk, entry in index.read(batch).items()
+            if reading.pattern.search(entry.text.lower())
+        }
 
-    def _listed(self, runs: list[str], language: str) -> Levels:
-        endings = [run.strip() + "*" * (run[-1] != " ") for run in runs]
-        asked = [(level, key_prefix(level, language) + end) for level in Level for end in endings]
+    def _listed(self, words: Iterable[str], language: str) -> Levels:
+        keys = [[key_prefix(level, language) + word for word in words] for level in Level]
         found: Levels = {}
-        lists = index.listed_under([key for _, key in asked]) if asked else []
-        for (level, _), ids in zip(asked, lists, strict=True):
+        for level, ids in zip(Level, index.listed_under(keys), strict=True):
             found.update(dict.fromkeys(ids, level))
         return self._seen(found)
 
-    def _phrase(self, run: str, language: str) -> Levels:
-        *first, last = (f" {stem} " for stem in run.split())
-        found = self._listed([last if run[-1] == " " else last[:-1]], language)
-        for stem in dict.fromkeys(first):
-            other = self._listed([stem], language) if found else {}
-            found = {pk: min(found[pk], other[pk]) for pk in found.keys() & other.keys()}
-        return {pk: found[pk] for pk in index.holding(run, found)}
-
     def _seen(self, found: Levels) -> Levels:
-        return (
-            found if self.visible is None else {pk: found[pk] for pk in self.visible & found.keys()}
-        )
+        if self.visible is None:
+            return found
+        return {pk: found[pk] for pk in self.visible & found.keys()}

@@ -1,6 +1,6 @@
 """Decides what a query looks for, and which documents match it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from crawler.search import vocabulary
 from crawler.search.languages import stop_words_among
@@ -62,7 +62,7 @@ class Match:
         names = list(term.names)
         if term.prefix and not names[-1].unspaced:
             last = names[-1]
-            if self._add(Term(last.text, prefix=True), LESSER):
+            if self._add(Term(last.text, prefix=True, whole=bool(last.whole)), LESSER):
                 self._add_name(names.pop(), forgiving=False)
         for name in names:
             self._add_name(name, forgiving=not required)
@@ -71,11 +71,11 @@ class Match:
         if name.text in self._stop_words:
             return
         if name.unspaced:
-            for text in [pair.text for pair in pairs_of(name)] or [name.text]:
+            for text in pairs_of(name) or [name.text]:
                 self._add(Term(text))
             return
         found = self._add(Term(name.text, whole=bool(name.whole)))
-        words = [word.text for word in name.words] if name.whole else []
+        words = name.words if name.whole else []
         # `max-age` is as good as "max age", but `__init__` is not "init", nor `-m` "m".
         if len(words) > 1 or (words and name.text.startswith("--")):
             found |= self._add_together(words)
@@ -112,8 +112,7 @@ class Match:
         for other, slips in vocabulary.close_to(word):
             if choices and slips > choices[0][0]:
                 break
-            term = Term(other)
-            if documents := self.lookup.documents(replace(term, whole=True)):
+            if documents := self.lookup.spelled(other):
                 choices.append((slips, -len(documents), other))
         if choices:
             self.corrections[name.text] = best = min(choices)[2]

@@ -28,7 +28,7 @@ _STRUCTURE = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _NESTED_TERM = re.compile(r"[ >]*(?:[-*] |\d+[.)] )?\*\*(.+)\*\*$", re.MULTILINE)
-_ONLY_A_LINK = re.compile(r"\[(?:(?!\]\().)*\]\(\S*\)")
+_ONLY_A_LINK = re.compile(r"\[[^]]*\](?:\(\S*\))?")
 _TABLE_RULE = re.compile(r"\n[ >]*\|[ :|-]+$", re.MULTILINE)
 _TABLE_ROW = re.compile(r"[ >]*\|")
 _NOT_BLANK = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
@@ -88,9 +88,31 @@ def cut(markdown: str, anchors: Anchors = None, size: int = SIZE) -> list[Passag
     return passages
 
 
+def overlapping(markdown: str, anchors: Anchors, start: int, end: int) -> list[Passage]:
+    """The passages that have some of that stretch, or else the nearest one."""
+    # What comes much later has no bearing on these, and may be most of a long page.
+    head = markdown[: markdown.find("\n", end + 2 * SIZE) + 1 or None]
+    found = [passage for passage in cut(head, anchors) if passage.start <= end]
+    return [p for p in found if p.end > start] or found[-1:] or [Passage(0, 0, (), (), "")]
+
+
 def outline(markdown: str, anchors: Anchors = None) -> list[Label]:
     """Its headings, terms and other anchored places, in order."""
     return _structure(markdown, anchors)[0]
+
+
+def sections(markdown: str) -> dict[int, str]:
+    """A quick sketch of the outline, to index by: where each section starts, and its labels."""
+    found = {0: ""}
+    start = done = 0
+    for match in _STRUCTURE.finditer(f"\n\n{markdown}"):
+        heading, term = match.group("heading", "term")
+        if heading or (term and _is_term(term)):
+            if match.start() > done + 2:  # Or else no text has come since the last label.
+                start = match.start() - 1
+            found[start] = f"{found.get(start, '')[:LONGEST_LABEL]} {heading or term}"
+            done = match.end()
+    return found
 
 
 def offsets_of(markdown: str, anchors: Anchors) -> list[tuple[int, str]]:

@@ -13,11 +13,15 @@ from crawler.search.languages import language_of
 from crawler.search.lookup import Lookup
 from crawler.search.matching import Match
 from crawler.search.passages import Passage
+from crawler.search.ranking import Place
 from crawler.search.snippets import Highlighter, Piece, densest
+from crawler.search.text import plain_text
+from crawler.search.words import unescaped
 from jobs.errors import Refused
 
 # Of a code block or table row that is too long for a passage, this much is searched for a snippet.
 MOST_SCANNED = 100_000
+MOST_COMPARED = 4
 
 
 @dataclass(frozen=True)
@@ -109,14 +113,23 @@ def link_to(document: Document, anchor: str) -> str:
 
 
 def _language(document: Document) -> str:
-    return language_of(document.metadata.get("language"), document.content_markdown)
+    return language_of(
+        document.metadata.get("language"), plain_text(document.content_markdown[:5000])
+    )
 
 
-def _hit(document: Document, position: int, highlighter: Highlighter) -> Hit:
+def _hit(document: Document, best: tuple[Place, Place], highlighter: Highlighter) -> Hit:
     markdown = document.content_markdown
-    cut = passages.cut(markdown, document.content.anchors) or [Passage(0, 0, (), (), "")]
-    passage = cut[min(position, len(cut) - 1)]  # It may have changed since it was scored.
-    text = _shortened(markdown[passage.start : passage.end], highlighter)
+    start, end = (_offset(markdown, place) for place in best)
+    # The index knows only roughly where passages are cut, so this chooses among those it meant.
+    near = passages.overlapping(markdown, document.content.anchors, start, end)
+    texts = {p: _shortened(markdown[p.start : p.end], highlighter) for p in near[:MOST_COMPARED]}
+    passage = (
+        max(texts, key=lambda p: highlighter.worth(unescaped(plain_text(texts[p]))))
+        if near[1:]
+        else near[0]
+    )
+    text = texts[passage]
     snippet = highlighter.snippet(text)
     link = link_to(document, _anchor(passage, highlighter))
     title = highlighter.mark(str(document))
@@ -129,11 +142,12 @@ def _anchor(passage: Passage, highlighter: Highlighter) -> str:
     if len(anchored) < 2:
         return passage.anchor
 
-    def worth(label: passages.Label) -> float:
-        name = label.text.partition("(")[0]
-        return sum({span.run: span.weight for span in highlighter.spans(name)}.values())
+    return max(anchored, key=lambda label: highlighter.worth(label.text.partition("(")[0])).anchor
 
-    return max(anchored, key=worth).anchor
+
+def _offset(markdown: str, place: Place) -> int:
+    rest = markdown.split("\n", place.line)[-1]
+    return len(markdown) - len(rest) + int(place.along * len(rest.partition("\n")[0]))
 
 
 def _shortened(markdown: str, highlighter: Highlighter) -> str:

@@ -1,16 +1,16 @@
 """The words of a text that matched a query, and the stretch that shows them best."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from crawler.search.matching import Match
-from crawler.search.text import composed, readable
-from crawler.search.words import Word, names_in, pairs_of, parts_of, stems_of
+from crawler.search.text import Folded, composed, readable
+from crawler.search.words import CAMEL_JOINT
 
 LENGTH = 200
 LEAD = 50
+MOST_MATCHES = 200
 
 
 class Piece(NamedTuple):
@@ -21,26 +21,21 @@ class Piece(NamedTuple):
 class Span(NamedTuple):
     start: int
     end: int
-    # The run of terms that matched, and how telling it is.
-    run: str
+    # The number of the keyword that matched, and how telling that is.
+    keyword: int
     weight: float
 
 
 class Highlighter:
     def __init__(self, match: Match, language: str) -> None:
-        self.language = language
-        self.weights = {
-            run: keyword.weight
+        self.keywords = [
+            (match.lookup.reading(keyword.term, language).pattern, keyword.weight)
             for keyword in match.keywords.values()
-            for run in match.lookup.readings(keyword.term, language)
-        }
-        self.phrases = [run for run in self.weights if " " in run.strip()]
-        self.prefixes = [run for run in self.weights if run[-1] != " " and run not in self.phrases]
-        self.pairs = set(pairwise(stems_of(word, language)[0] for word in match.words))
+        ]
 
     def mark(self, text: str) -> list[Piece]:
         text = composed(text)
-        return self._pieces(text, self.spans(text), 0, len(text))
+        return _pieces(text, self.spans(text), 0, len(text))
 
     def snippet(self, markdown: str) -> list[Piece]:
         text = composed(readable(markdown))
@@ -52,58 +47,49 @@ class Highlighter:
         if end < len(text):
             end = max(text.rfind(" ", end - 30, end), 0) or end - 1
         before, after = [Piece("…", False)] * bool(start), [Piece("…", False)] * (end < len(text))
-        return before + self._pieces(text, spans, start, end) + after
+        return before + _pieces(text, spans, start, end) + after
 
     def spans(self, text: str) -> list[Span]:
         """Takes `composed` text."""
-        found, words = [], []
-        for name in names_in(text):
-            words += name.words
-            if name.unspaced:
-                found += [span for pair in pairs_of(name) for span in self._find(pair, pair.text)]
-            elif whole := name.whole:
-                found += self._find(Word(name.start, name.end, name.text), whole)
-        for word in words:
-            spans = list(self._find(word, *stems_of(word.text, self.language)))
-            found += spans
-            if not spans and not word.text[1:].islower():
-                for part in parts_of(word.text):
-                    start = word.start + word.text.index(part)
-                    within = Word(start, start + len(part), part)
-                    found += self._find(within, *stems_of(part, self.language))
-        return sorted(found + list(self._phrases_in(words)))
+        found = self._spans(text, 0)
+        for name in re.finditer(r"\w+", text) if CAMEL_JOINT.search(text) else ():
+            if joints := [joint.start() for joint in CAMEL_JOINT.finditer(name[0])]:
+                for start, end in zip([0, *joints], [*joints, None], strict=True):
+                    found += self._spans(name[0][start:end], name.start() + start)
+        return sorted(found)
 
-    def _find(self, word: Word, *terms: str) -> Iterator[Span]:
-        for term in terms:
-            run = f" {term} "
-            for known in [run] if run in self.weights else filter(run.startswith, self.prefixes):
-                yield Span(word.start, word.end, known, self.weights[known])
+    def worth(self, text: str) -> float:
+        """How much of the query it has."""
+        return _worth(self.spans(text))
 
-    def _phrases_in(self, words: list[Word]) -> Iterator[Span]:
-        """Phrases, and words that stand side by side as they do in the query."""
-        stems = [stems_of(word.text, self.language)[0] for word in words]
-        for at, pair in enumerate(pairwise(stems)):
-            if pair in self.pairs and all(f" {stem} " in self.weights for stem in pair):
-                yield Span(words[at].start, words[at + 1].end, " ".join(pair), 0.1)
-        for run in self.phrases:
-            size, first = len(run.split()), run.split()[0]
-            for at, stem in enumerate(stems):
-                if stem == first and f" {' '.join(stems[at : at + size])} ".startswith(run):
-                    yield Span(words[at].start, words[at + size - 1].end, run, self.weights[run])
-
-    def _pieces(self, text: str, spans: list[Span], start: int, end: int) -> list[Piece]:
-        marks = bytearray(len(text))
-        for span in spans:
-            marks[span.start : span.end] = b"\1" * (span.end - span.start)
-        runs = re.compile(b"\0+|\1+").finditer(marks, start, end)
-        return [Piece(text[run.start() : run.end()], bool(run[0][0])) for run in runs]
+    def _spans(self, text: str, offset: int) -> list[Span]:
+        folded, found = Folded(text), []
+        for number, (pattern, weight) in enumerate(self.keywords):
+            for match in islice(pattern.finditer(folded.text), MOST_MATCHES):
+                start, end = folded.original_span(*match.span())
+                found.append(Span(start + offset, end + offset, number, weight))
+        return found
 
 
 def densest(spans: list[Span], length: int) -> int:
     """Where the stretch of that length starts that has the most telling matches."""
 
-    def worth(at: int) -> float:
-        near = (span for span in spans[at : at + 30] if span.end <= spans[at].start + length)
-        return sum({span.run: span.weight for span in near}.values())
+    def worth_from(at: int) -> float:
+        return _worth([s for s in spans[at : at + 20] if s.end <= spans[at].start + length])
 
-    return spans[max(range(len(spans)), key=worth)].start if spans else 0
+    return spans[max(range(len(spans)), key=worth_from)].start if spans else 0
+
+
+def _worth(spans: list[Span]) -> float:
+    return sum({span.keyword: span.weight for span in spans}.values())
+
+
+def _pieces(text: str, spans: list[Span], start: int, end: int) -> list[Piece]:
+    marks, last = bytearray(len(text)), None
+    for span in spans:
+        # Words that follow each other in the query and in the text get one mark.
+        joined = last and span.keyword == last.keyword + 1 and span.start == last.end + 1
+        marks[span.start - bool(joined) : span.end] = b"\1" * (span.end - span.start + bool(joined))
+        last = span
+    runs = re.compile(b"\0+|\1+").finditer(marks, start, end)
+    return [Piece(text[run.start() : run.end()], bool(run[0][0])) for run in runs]

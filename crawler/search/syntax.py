@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from crawler.search.languages import DEFAULT
-from crawler.search.text import composed, plain_text
-from crawler.search.words import EXTRA, Name, names_in, spelling, stems_of, terms_in, tokens_of
+from crawler.search.languages import stems_of
+from crawler.search.text import IGNORED, composed
+from crawler.search.words import Name, names_in, parts_of, spelling, unescaped, ways_to_type
 from jobs.errors import Refused
 
 MAX_LENGTH = 500
@@ -35,26 +35,22 @@ class Term:
 
     @property
     def words(self) -> list[str]:
-        return [word.text for name in self.names for word in name.words]
+        return [word for name in self.names for word in name.words]
+
+    @property
+    def as_whole(self) -> str:
+        """The name that it must be spelled as, such as `__init__` or `@>`, if there is one."""
+        is_one = len(self.names) == 1 and (self.whole or len(self.words) == 1)
+        return self.names[0].whole if is_one or not self.words else ""
 
     def readings(self, language: str) -> list[str]:
-        """The runs of terms that stand for it, each with a space before it and after it.
-
-        The last space is left out where the word may go on.
-        """
-        words, first = self.words, self.names[0]
-        is_one_name = len(self.names) == 1
-        if not words or (is_one_name and first.whole and (self.whole or len(words) == 1)):
-            return [f" {first.whole}" if self.prefix else f" {first.whole} "]
-        if is_one_name and first.unspaced and len(words) == 2:
-            return [f" {spelling(first.text)} "]
-        stems = [stems_of(word, language) for word in words]
-        if len(words) == 1:
-            runs = [f" {stem} " for stem in stems[0]]
-        else:
-            runs = [f" {' '.join(each[way] for each in stems)} " for way in (0, -1)]
+        """What stands for it in `terms_of` a text."""
+        if self.as_whole:
+            return [f" {self.as_whole}" + " " * (not self.prefix)]
+        stems = [_stems(word, language) for word in self.words]
+        runs = [f" {' '.join(each[way] for each in stems)} " for way in (0, -1)]
         if self.prefix:
-            runs.append(" ".join(["", *(each[0] for each in stems[:-1]), spelling(words[-1])]))
+            runs.append(" ".join(["", *(each[0] for each in stems[:-1]), spelling(self.words[-1])]))
         return list(dict.fromkeys(runs))
 
 
@@ -73,27 +69,24 @@ class Query:
     excluded: list[Term] = field(default_factory=list)
     source_type: str = ""
 
-    def matches(self, markdown: str, language: str = DEFAULT) -> bool:
-        """Whether a text has every group and nothing excluded. It does not look at `source_type`.
-
-        Take `language` from `languages.language_of`.
-        """
-        text = terms_of(plain_text(markdown), language)
-
-        def has(term: Term) -> bool:
-            return any(run in text for run in term.readings(language))
-
-        wanted = all(any(map(has, group.terms)) for group in self.groups)
-        return bool(self.groups) and wanted and not any(map(has, self.excluded))
-
 
 def terms_of(text: str, language: str) -> str:
-    """A text has a `Term` if one of the term's readings occurs in this."""
-    tokens = tokens_of(text.replace("\0", " "))
-    terms = "".join(map(terms_in(language).__getitem__, tokens)).split()
-    main = [term for term in terms if term[0] != EXTRA]
-    extra = [term[1:] for term in terms if term[0] == EXTRA]
-    return f" {' '.join(main)} \n {'  '.join(extra)} "
+    """For text that is not in the index. It has a `Term` if this has one of the term's readings."""
+    stems, others = [], []
+    for name in names_in(composed(unescaped(text))):
+        others += [name.whole] if name.whole else []
+        for word in name.words:
+            first, *rest = _stems(word, language)
+            stems.append(first)
+            others += rest + [_stems(part, language)[0] for part in parts_of(word)]
+    return f" {' '.join(stems)} \n {'  '.join(others)} "
+
+
+@lru_cache(20_000)
+def _stems(word: str, language: str) -> list[str]:
+    """Its stem, and then those of the other ways to type it."""
+    ways = [IGNORED.sub("", word.lower()), *ways_to_type(word)]
+    return list(dict.fromkeys(map(spelling, stems_of(ways, language))))
 
 
 def parse(text: str, *, typing: bool = False) -> Query:
@@ -131,7 +124,7 @@ def parse(text: str, *, typing: bool = False) -> Query:
 
 
 def _may_go_on(term: Term, ending: str) -> bool:
-    last = term.names[-1].words[-1].text if term.names[-1].words else ""
+    last = term.names[-1].words[-1] if term.names[-1].words else ""
     return len(spelling(last)) >= SHORTEST_PREFIX and term.text.endswith(last + ending)
 
 

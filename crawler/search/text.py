@@ -3,7 +3,9 @@
 import html
 import re
 import unicodedata
+from bisect import bisect_right
 from functools import cache
+from operator import itemgetter
 
 # The only HTML that the extractor writes, for what Markdown cannot say, as in a table's cell.
 HTML_TAG = r'<(?:br|/?(?:pre|code|ul|li|sup|sub)|/ol|ol start="\d+")>'
@@ -36,7 +38,7 @@ _EMPHASIS = re.compile(r"(\*{1,3}|~~|(?<!\w)_(?=[^\W_]))(?![\s*])(.{1,1000}?)(?<
 _KEPT = re.compile(r"\0(\d+)\0")
 
 # Spelled without "+", which would keep the search from skipping ahead.
-_NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")
+NOT_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")
 # Marks that writers may leave out. Those of Indic scripts are letters, so are not here.
 IGNORED = re.compile(
     "[\u0300-\u036f\u00ad"  # Accents and the soft hyphen.
@@ -47,6 +49,8 @@ IGNORED = re.compile(
 )
 # Letters that Unicode does not take apart.
 _PLAIN = dict(zip("øłđıς\u0671", "oldiσ\u0627", strict=True)) | {"ß": "ss", "æ": "ae", "œ": "oe"}
+# Arabic and Persian keyboards give different characters for these letters, and for digits.
+_PLAIN |= dict(zip("یىےکەة٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "يييكهه" + "0123456789" * 2, strict=True))
 _HALF_WIDTH_KANA = re.compile("[\uff66-\uff9f][\uff66-\uff9f]*")
 
 
@@ -79,13 +83,38 @@ def readable(markdown: str) -> str:
 
 def fold(text: str) -> str:
     """In lower case and without accents. Any sign outside ASCII becomes a space."""
-    return _NOT_ASCII.sub(lambda run: "".join(map(_folded, run[0])), text).lower()
+    return NOT_ASCII.sub(lambda run: "".join(map(_folded, run[0])), text).lower()
 
 
 def composed(text: str) -> str:
     """With marks joined to their letters, as `fold` looks at one character at a time."""
     text = _HALF_WIDTH_KANA.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
     return unicodedata.normalize("NFC", text)
+
+
+class Folded:
+    """A text as `fold` spells it, and the way back from there to the original."""
+
+    def __init__(self, original: str) -> None:
+        self.text = fold(original)
+        # Where each character that folds to none or several ends, in `text` and in the original.
+        self._ends = [(0, 0)]
+        characters = set("".join(NOT_ASCII.findall(original)))
+        if uneven := "".join(c for c in characters if len(_folded(c)) != 1):
+            shift = 0
+            for found in re.finditer(f"[{uneven}]", original):
+                shift += len(_folded(found[0])) - 1
+                self._ends.append((found.end() + shift, found.end()))
+
+    def original_span(self, start: int, end: int) -> tuple[int, int]:
+        """It takes in the whole of a ligature, and the marks on the last letter."""
+        return self._source(start), max(self._source(end - 1) + 1, self._source(end))
+
+    def _source(self, place: int) -> int:
+        following = bisect_right(self._ends, place, key=itemgetter(0))
+        here, there = self._ends[following - 1]
+        source = there + place - here
+        return min(source, self._ends[following][1] - 1) if following < len(self._ends) else source
 
 
 @cache
@@ -99,6 +128,6 @@ def _bare(character: str) -> str:
     if unicodedata.category(character)[0] not in "LNM":
         return " "
     if UNSPACED.match(character):
-        return character if character.isalnum() else " "
+        return character if character.isalnum() else " " * (unicodedata.category(character) != "Mn")
     base = IGNORED.sub("", unicodedata.normalize("NFD", character.lower()))
     return _PLAIN.get(base, base) if len(base) == 1 else character

@@ -43,7 +43,7 @@ def waiting(limit: int) -> list[int]:
 
 
 def documents_with(term: Term) -> list[int]:
-    spelled = (word.text.rstrip("+#") for name in names_in(fold(term.text)) for word in name.words)
+    spelled = (word.rstrip("+#") for name in names_in(fold(term.text)) for word in name.words)
     if not (words := " ".join(spelled)):
         return []
     if connection.vendor == "sqlite":

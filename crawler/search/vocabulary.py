@@ -1,4 +1,4 @@
-"""The words of all documents as they are spelled, to mend typos and to finish a word with.
+"""The words of all documents, to find a word's other forms and to mend typos with.
 
 It may hold words that no document has any more, or none that the asker may see. So whoever takes a
 word from here must look it up in the index before using it.
@@ -8,15 +8,16 @@ import json
 import secrets
 import string
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import partial
+from itertools import chain, filterfalse
 
 from django.db import connection, transaction
 
 from crawler.search.entries import Entry
+from crawler.search.forms import vocabulary_lines
 from crawler.search.languages import DEFAULT
-from crawler.search.text import composed
-from crawler.search.words import LONGEST_TERM, MOST_REMEMBERED, names_in, spelling
+from crawler.search.words import MOST_REMEMBERED, keys_of
 from jobs import db
 from jobs.models import State
 
@@ -32,29 +33,30 @@ _INSERT = {
     "postgresql": """INSERT INTO search_words SELECT json_array_elements_text(%s)
         ON CONFLICT DO NOTHING""",
 }
-_BETWEEN = "SELECT word FROM search_words WHERE word > %s AND word < %s"
+_BETWEEN = "SELECT word FROM search_words WHERE word >= %s AND word < %s"
 _LAST = "\U0010ffff"
 # By that random value, the tokens whose words this process has saved.
-_saved: defaultdict[str, set[bytes]] = defaultdict(set)
+_saved: defaultdict[str, set[str]] = defaultdict(set)
 
 
-def add(entries: Iterable[Entry]) -> None:
-    tokens: defaultdict[str, set[bytes]] = defaultdict(set)
-    for entry in entries:
-        tokens[entry.language] |= entry.tokens
+def add(entries: Collection[Entry]) -> None:
     # Two writers that each waited for a word of the other's would deadlock. Writers of documents
     # take this lock anyway.
     db.take_turn("change feed")
-    for language, found in tokens.items():
-        fresh = {"value": secrets.token_urlsafe() + "="}
+    for language in {entry.language for entry in entries}:
+        fresh = {"value": f"{secrets.token_urlsafe()}="}
         state = State.objects.get_or_create(name=_LANGUAGE + language, defaults=fresh)[0]
         saved = _saved[state.value]
         if len(saved) > MOST_REMEMBERED:
             saved.clear()
-        if new := found - saved:
+        chosen = [entry for entry in entries if entry.language == language]
+        tokens = {*filterfalse(saved.__contains__, chain(*(entry.tokens for entry in chosen)))}
+        accented = {word for entry in chosen for word in entry.accented}
+        lines = {*"".join(map(keys_of, tokens)).split()}.union(*map(vocabulary_lines, accented))
+        if new := sorted(line for line in lines if len(line) > 1 and not line[0].isdigit()):
             with connection.cursor() as cursor:
-                cursor.execute(_INSERT[connection.vendor], [json.dumps(_words_of(new))])
-            transaction.on_commit(partial(saved.update, new))
+                cursor.execute(_INSERT[connection.vendor], [json.dumps(new)])
+        transaction.on_commit(partial(saved.update, tokens))
 
 
 def languages() -> list[str]:
@@ -63,10 +65,10 @@ def languages() -> list[str]:
     return sorted({DEFAULT, *(name.removeprefix(_LANGUAGE) for name in names)})
 
 
-def starting_with(start: str) -> list[str]:
-    """Those that are only an ending longer."""
-    sql = f"{_BETWEEN} AND length(word) <= %s AND word NOT LIKE '%%!_%%' ESCAPE '!' LIMIT 1000"
-    return _select(sql, start, start + _LAST, len(start) + 8)
+def starting_with(root: str) -> list[str]:
+    """Leaves out names such as `max_age`, which are no form of a word."""
+    sql = f"{_BETWEEN} AND word NOT LIKE '%%!_%%' ESCAPE '!' AND word NOT LIKE '%%-%%'"
+    return _select(sql, root, root + _LAST)
 
 
 def close_to(word: str) -> list[tuple[str, int]]:
@@ -75,7 +77,7 @@ def close_to(word: str) -> list[tuple[str, int]]:
     from rapidfuzz.distance import OSA
 
     slips = 2 if len(word) >= LONG else 1
-    sql = f"{_BETWEEN} AND length(word) BETWEEN %s AND %s"
+    sql = f"{_BETWEEN} AND length(word) BETWEEN %s AND %s AND word NOT LIKE '%% %%'"
     lengths = len(word) - slips, len(word) + slips
     known = _select(sql, word[0], word[0] + _LAST, *lengths)
     # The first letter is seldom wrong, so with that only one slip is looked for.
@@ -94,20 +96,6 @@ def _alphabet_of(letter: str) -> str:
     """Unicode keeps the letters of an alphabet side by side."""
     near = map(chr, range(ord(letter) - 32, ord(letter) + 33))
     return string.ascii_lowercase if letter.isascii() else "".join(filter(str.isalpha, near))
-
-
-def _words_of(tokens: Iterable[bytes]) -> list[str]:
-    words = set()
-    for token in tokens:
-        if token.replace(b"_", b"").isalnum():
-            words.add(token.decode().lower())
-        elif len(token) >= SHORTEST:
-            for name in names_in(composed(token.decode())):
-                if not name.unspaced:
-                    words.update(map(spelling, [name.text, *(word.text for word in name.words)]))
-        if b"_" in token:
-            words.update(spelling(part.decode()) for part in token.split(b"_") if part.isalpha())
-    return sorted(w for w in words if SHORTEST - 1 <= len(w) < LONGEST_TERM and not w[0].isdigit())
 
 
 def _select(sql: str, *values: object) -> list[str]:

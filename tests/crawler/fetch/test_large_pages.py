@@ -65,9 +65,9 @@ def test_a_text_is_indexed_alike_in_parts_up_to_a_number_of_different_words(monk
     markdown = "".join(
         f"# Heading {n}\n\n{f'Words about os.path and item{n}. ' * 20}\n\n" for n in range(9)
     )
-    whole = entries.make("Title", markdown, (), "en")
-    monkeypatch.setattr(entries, "FIELDS_AT_ONCE", entries.FIELDS)
-    assert entries.make("Title", markdown, (), "en") == whole
+    whole = entries.make("Title", markdown, "en")
+    monkeypatch.setattr(entries, "COUNTED_AT_ONCE", 500)
+    assert entries.make("Title", markdown, "en") == whole
 
     monkeypatch.setattr(entries, "MOST_DIFFERENT_WORDS", 12)
-    assert {b"item0", b"item8"} & entries.make("Title", markdown, (), "en").tokens == {b"item0"}
+    assert {"item0", "item8"} & {*entries.make("Title", markdown, "en").tokens} == {"item0"}

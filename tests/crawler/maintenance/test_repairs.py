@@ -19,7 +19,7 @@ def test_reindex_mends_missing_stale_and_stray_entries(engine, monkeypatch):
     monkeypatch.setattr("crawler.maintenance.reindex.BATCH", 2)
     missing, stale, _ = (write(key, "Walrus.") for key in "abc")
     index.drop([missing.pk, stale.pk])
-    index.add(dict.fromkeys([stale.pk, 10**9], entries.make("b", "Penguin.", [], "en")))
+    index.add(dict.fromkeys([stale.pk, 10**9], entries.make("b", "Penguin.", "en")))
     assert run(engine, "reindex", dry_run=True)["documents_to_reindex"] == 3
     assert search("walrus").total == 1
 

@@ -32,7 +32,7 @@ IS_FREE = "SELECT pg_try_advisory_xact_lock(hashtextextended('lock', 0))"
 MOMENTS = {
     "between statements": "freeze()",
     "while sending rows": (
-        "index.add(dict.fromkeys([*range(20), 1j], entries.make('', 'word ' * 10_000, [], 'en')))"
+        "index.add(dict.fromkeys([*range(20), 1j], entries.make('', 'word ' * 10_000, 'en')))"
     ),
     "while taking a reply": (
         "connection.connection.pgconn.send_query(b\"SELECT repeat('x', 50000000)\"); freeze()"
