@@ -32,3 +32,5 @@ class CrawlerConfig(AppConfig):
         register_chore("crawler.documents.temporary.prune", every=600)
         register_chore("crawler.documents.feed.prune", every=3600)
         register_chore("crawler.search.upgrade.index_some", every=60)
+        # Marked so that a command's temporary workers spend nothing on it.
+        register_chore("crawler.enrich.embeddings.keep_queued", every=2, starts_jobs=True)

@@ -19,6 +19,7 @@ COMMANDS = {
     "jobs": "List, inspect and control jobs",
     "queue": "Inspect and control the queue",
     "search": "Search the documents",
+    "embed": "Make the vectors that let search rank by meaning",
     "mcp": "Serve the documents to an agent, by MCP",
     "export": "Export the documents",
     "changes": "Print the change feed",
@@ -37,7 +38,7 @@ COMMANDS = {
 }
 NEED_NOTHING = {"help", "version", "check", "makemigrations"}
 NEED_DATABASE = {"definitions", "jobs", "queue", "places", "backup", "move_database"}
-NEED_DATABASE |= {"search", "export", "changes", "documents", "mcp"}
+NEED_DATABASE |= {"search", "embed", "export", "changes", "documents", "mcp"}
 NEVER_UPGRADE = {"backup", "move_database"}  # They must leave the data as it is.
 OPTIONS_THAT_NEED_NOTHING = {"-h", "--help", "--check", "--schema"}
 

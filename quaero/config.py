@@ -9,7 +9,14 @@ from typing import Annotated, Any
 import tomli
 from ada_url import URL
 from platformdirs import user_data_path
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic.functional_validators import field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from pydantic_settings.sources import PydanticBaseSettingsSource as Source
@@ -40,7 +47,14 @@ class Queue(BaseModel, extra="forbid"):
 class Llm(BaseModel, extra="forbid"):
     base_url: str = ""
     model: str = ""
+    embedding_model: str = ""
     api_key: str = Field("", repr=False)
+
+    @model_validator(mode="after")
+    def _has_a_server(self) -> "Llm":
+        if self.embedding_model and not self.base_url:
+            raise ValueError("embedding_model needs a base_url")
+        return self
 
 
 class Places(BaseModel, extra="forbid"):

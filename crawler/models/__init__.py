@@ -7,6 +7,7 @@ from crawler.models.documents import (
     Doubt,
     Edit,
 )
+from crawler.models.embeddings import Embedding
 from crawler.models.frontier import Crawl, CrawlUrl, Kind, Notes, Outcome, Site
 from crawler.models.temporary import TemporaryDocument
 
@@ -20,6 +21,7 @@ __all__ = [
     "DocumentVersion",
     "Doubt",
     "Edit",
+    "Embedding",
     "Kind",
     "Notes",
     "Outcome",

@@ -35,7 +35,8 @@ class Match:
                 self._add_term(term, group.required)
         # Its words in their order, as corrected. Text that has them side by side ranks higher.
         names = (self.corrections.get(name.text, name.text) for t in terms for name in t.names)
-        self.words = Term(" ".join(names)).words
+        self.text = " ".join(names)
+        self.words = Term(self.text).words
 
         self.notes = [
             f'Searched for "{new}" in place of "{old}".' for old, new in self.corrections.items()

@@ -6,8 +6,10 @@ from functools import cache, partial
 from typing import Any
 from urllib.parse import quote
 
+from django.conf import settings
+
 from crawler.models import Document
-from crawler.search import passages, ranking, syntax
+from crawler.search import meaning, passages, ranking, syntax
 from crawler.search.filters import Filters
 from crawler.search.languages import language_of
 from crawler.search.lookup import Lookup
@@ -87,6 +89,10 @@ def search(
     match = Match(query, Lookup(within))
     ids = ranking.rough_order(match, max(offset + limit, ranking.MOST_READ))
     best, rest = ranking.score_first(match, ids)
+    notes = match.notes
+    # A model has little to say about one word, which is mostly a name.
+    if settings.QUAERO.llm.embedding_model and best and len(query.groups) > 1:
+        notes = notes + meaning.rerank(match.text, best)
     best.sort(key=lambda scored: -scored.score)
     page = best[offset : offset + limit]
     page += ranking.score(match, rest[max(offset - len(best), 0) :][: limit - len(page)])
@@ -97,7 +103,7 @@ def search(
         for scored in page
         if (document := found.get(scored.id))
     ]
-    return Results(hits, len(match.ids), match.notes, match.corrections)
+    return Results(hits, len(match.ids), notes, match.corrections)
 
 
 def highlighter_for(text: str, document: Document) -> Highlighter:
