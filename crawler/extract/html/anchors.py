@@ -10,7 +10,7 @@ LONGEST_ID = 300
 def ids_of(element: Element) -> list[str]:
     """The one that its permalink names comes first, then its own, its section's, and the rest."""
     inner, permalink = [], ""
-    for child in element.iterdescendants("a"):
+    for child in element.iterdescendants("a") if len(element) else ():
         inner.append(child.get("id") or child.get("name"))
         if (href := child.get("href", "")).startswith("#"):
             permalink = href[1:]

@@ -53,7 +53,7 @@ _NOTE = re.compile("note|admonition|callout|tip|warning|caution|danger|topic")
 _SECTION = re.compile(r"sect|refsect|refentry|chapter")
 _SLIDE_NUMBER = re.compile(r"\s*\d\d?\s*")
 _SPOKEN = re.compile("screen-reader|sr-only|visually-?hidden")
-_CAPITALS = re.compile("[A-Z]+")
+_CAPITALISED = re.compile("([A-Z]+[^A-Z]*)")
 _LETTERS_ONLY = "".join(c if c.isalpha() else " " for c in map(chr, range(128)))
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
@@ -115,6 +115,12 @@ def remove_hidden(content: Element) -> None:
         ids = set(" ".join(_controlled(content)).split())
         hidden = [e for e in hidden if e not in texts or e.get("id") not in ids]
     empty(hidden)
+
+
+def remove_hidden_words(content: Element) -> None:
+    """The classifier judges whole blocks, so it leaves what is hidden inside one."""
+    spans = content.iter("span", "time")
+    empty(span for span in spans if is_hidden(span) and not is_folded(span))
 
 
 def is_hidden(element: Element) -> bool:
@@ -285,12 +291,8 @@ def _names_boilerplate(names: str, in_main: bool) -> bool:
 
 def words_in(names: str) -> list[str]:
     if not names.islower():
-        names = _CAPITALS.sub(_after_space, names).lower()
+        names = " ".join(_CAPITALISED.split(names)).lower()
     return names.translate(_LETTERS_ONLY).split()
-
-
-def _after_space(match: re.Match[str]) -> str:
-    return " " + match[0]
 
 
 def _link_share(element: Element) -> float:

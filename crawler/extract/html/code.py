@@ -30,13 +30,17 @@ _TOKEN = re.compile(
     rb'<span class="(?<![<&]<span class=")'
     rb'(?:(?!ln|gl)[a-z][a-z\d]?"'
     rb'|(?!sr-only|visually|screen-|[a-z -]*?(?:line|ln|gutter|num|math|tex|\bgl))[a-z -]++")'
-    rb">([^<\n]*+)(?<!&)</span>"
+    rb'>(?:<span class="pre">([^<\n]*+)</span>|([^<\n]*+))(?<!&)(?<!&</span>)</span>'
 )
 
 
 def without_highlighting(html: bytes) -> bytes:
     """Tokens are often half of a manual's elements, and cost less to drop than to parse."""
-    return b"".join(_TOKEN.split(html)) if _STYLES_WITH_SPANS.search(html, 0, 16384) else html
+    return (
+        b"".join(filter(None, _TOKEN.split(html)))
+        if _STYLES_WITH_SPANS.search(html, 0, 16384)
+        else html
+    )
 
 
 def read_listing(pre: Element) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Removes readers' comments from below an article. A forum's posts are its content, and stay."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 
@@ -19,11 +20,12 @@ _NAME = re.compile(
     rf"(?!(?:has|no|with|tone|category|tag|type|section|is) )(?:\w+ ){{0,2}}{_COMMENTS}"
     r"(?: ?(?:area|list|section|wrap|wrapper|container|thread|block|box|item))?|disqus thread"
 )
-_TITLE = re.compile(
+is_title = re.compile(
     rf"(?:\d+ |readers?\W* |leser)?{_COMMENTS}\W*\d*\W*"
     rf"|\d+ (?:{_COMMENTS}|replies|thoughts|antworten|gedanken) (?:on|to|zu|auf|sur) .*",
     re.I,
-)
+).fullmatch
+might_be_name = re.compile("omm?ent|disqus|reacties|responses").search
 _SIGNATURE = re.compile("author|avatar|reply|date|user|meta|autor")
 _DISCUSSION_KIND = re.compile("forum|qapage|question|discourse|vbulletin|phpbb|mybb|flarum")
 _DISCUSSION_URL = re.compile(
@@ -32,28 +34,32 @@ _DISCUSSION_URL = re.compile(
 )
 
 
-def remove_comments(part: Element, head: Head) -> None:
-    found = [element for element in part.iterdescendants(*_CONTAINERS) if _is_named(element)]
-    titles = [title for title in part.iter(*_TITLES) if _TITLE.fullmatch(squeeze(text_of(title)))]
+def remove_comments(part: Element, head: Head, suspects: Iterable[Element] | None = None) -> bool:
+    """True if there were any. A caller that knows where they might be can name the `suspects`."""
+    suspects = list(part.iterdescendants(*_CONTAINERS, *_TITLES) if suspects is None else suspects)
+    found = [e for e in suspects if e.tag in _CONTAINERS and _is_named(e)]
+    titles = [e for e in suspects if e.tag in _TITLES and is_title(squeeze(text_of(e)))]
     if not (found or titles) or is_discussion(head):
-        return
+        return False
     sections = {element: [element] for element in found}
     sections |= {title: [title, *title.itersiblings()] for title in titles[:3]}
     article = next((a for h1 in part.iter("h1") for a in h1.iterancestors("article")), None)
-    length = 0
+    length, removed = 0, False
     for element in list(part.iter("h1", "p", "br", *_CONTAINERS, *_TITLES)):
         if element.tag in ("p", "br"):
             length += len(text_of(element) if element.tag == "p" else (element.tail or "").strip())
         elif element in sections and not any(has(e, "h1") for e in sections[element]):
             if length < MIN_ARTICLE_LENGTH:
                 if has(element, "p"):
-                    return  # The page starts with a comment, so it is a thread.
+                    break  # The page starts with a comment, so it is a thread.
             elif _is_by_readers(sections[element], article):
                 empty(sections[element])
+                removed = True
+    return removed
 
 
 def is_discussion(head: Head) -> bool:
-    urls = f"{head.resolver.page_url} {head.canonical_url()} {head.meta('og:url')}"
+    urls = f"{head.resolver.page_url} {head.canonical_url} {head.meta('og:url')}"
     return bool(
         _DISCUSSION_KIND.search(head.kinds() + head.generator) or _DISCUSSION_URL.search(urls)
     )
@@ -65,7 +71,7 @@ def _is_named(element: Element) -> bool:
 
 @lru_cache(maxsize=4096)
 def _names_comments(names: str | None) -> bool:
-    if not names or not re.search("omm?ent|disqus|reacties|responses", names):
+    if not names or not might_be_name(names):
         return False
     return any(_NAME.fullmatch(" ".join(words_in(name))) for name in names[:500].split())
 

@@ -4,10 +4,13 @@ import re
 from itertools import islice
 
 from crawler.extract.html import boilerplate
-from crawler.extract.html.comments import is_discussion, remove_comments
+from crawler.extract.html.code import drop_listing_labels
+from crawler.extract.html.comments import is_discussion, is_title, might_be_name, remove_comments
+from crawler.extract.html.formulas import mark_formulas
 from crawler.extract.html.metadata import Head
 from crawler.extract.html.model.regions import Region, find_regions
-from crawler.extract.html.tree import Element, has, is_within, text_of
+from crawler.extract.html.repairs import repair
+from crawler.extract.html.tree import HEADINGS, Element, has, is_within, text_of
 
 # Pages from these tools are manuals, where an index of links is content like any other.
 _GENERATOR = re.compile(
@@ -26,16 +29,19 @@ MIN_STORY_LENGTH = 500
 MAX_CREDIT_LENGTH = 80
 
 
-def main_content(root: Element, head: Head) -> Element:
+def main_content(root: Element, html: bytes, head: Head) -> Element:
     """Return the element with the main content, emptied of anything else."""
     manual = is_manual(head)
-    if not manual and _is_busy(root):
+    by_model = not manual and _is_busy(root)
+    content = main_part(root, by_model=by_model)
+    prepare(content, html, head)
+    if by_model:
         from crawler.extract.html.model.classifier import keep_content
 
-        regions = candidate_regions(root, head)
-        return keep_content(regions, head) if regions else root
-    main = _marked_main(root)
-    content = root if main is None else main
+        regions = candidate_regions(content, head)
+        content = keep_content(regions, head) if regions else content
+        boilerplate.remove_hidden_words(content)
+        return content
     if not manual:
         remove_comments(content, head)
     if manual or not is_discussion(head):
@@ -45,18 +51,37 @@ def main_content(root: Element, head: Head) -> Element:
     return content
 
 
-def candidate_regions(root: Element, head: Head) -> list[Region]:
-    """What the classifier chooses from. A marked main part with the heading in it is trusted."""
+def main_part(root: Element, *, by_model: bool) -> Element:
+    """What the page marks as its main content, or else all of it."""
     main = _marked_main(root)
-    part = main if main is not None and has(main, "h1") and has(main, "p") else root
+    if main is None or (by_model and not (has(main, "h1") and has(main, "p"))):
+        return root
+    return main
+
+
+def prepare(part: Element, html: bytes, head: Head) -> None:
+    """Leave only what a reader sees, as plain HTML."""
+    if b"<math" in html or b"math/tex" in html:
+        mark_formulas(part)
+    repair(part, html, head.generator)
+    drop_listing_labels(part)
+    boilerplate.remove_unseen(part)
+
+
+def candidate_regions(part: Element, head: Head) -> list[Region]:
+    """What the classifier chooses from."""
     boilerplate.remove_menus(part)
-    remove_comments(part, head)
-    return find_regions(part)
+    regions = find_regions(part)
+    names = {names for names in {r.names for r in regions} if might_be_name(" ".join(names))}
+    suspects = [
+        r.element for r in regions if r.names in names or (r.tag in HEADINGS and is_title(r.text))
+    ]
+    return find_regions(part) if remove_comments(part, head, suspects) else regions
 
 
 def is_manual(head: Head) -> bool:
     return is_generated(head) or any(
-        map(_MANUAL_URL.match, (head.resolver.page_url, head.canonical_url()))
+        map(_MANUAL_URL.match, (head.resolver.page_url, head.canonical_url))
     )
 
 
@@ -97,5 +122,10 @@ def _marked_main(root: Element) -> Element | None:
     for element in root.iter("main", "div", "article", "section"):
         is_main = element.tag == "main" or element.get("role") == "main"
         if is_main and not boilerplate.is_hidden(element):
-            return element if any(text.strip() for text in element.itertext()) else None
+            return element if any(map(_shows_text, element.iter())) else None
     return None
+
+
+def _shows_text(element: Element) -> bool:
+    text = "" if element.tag in boilerplate.NEVER_SHOWN else element.text or ""
+    return bool(text.strip() or (element.tail or "").strip())

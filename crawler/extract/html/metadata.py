@@ -70,6 +70,7 @@ class Head:
                     self.has_password_field = True
         self.title = self.title or clean(self.meta("og:title") or self._json_ld("headline"))
         self.resolver = Resolver(url, base_href)
+        self.canonical_url = next(self._linked("canonical"), "")
         body = root.find("body")
         if "nbconvert" in self.generator or (body is not None and "jp-" in body.get("class", "")):
             self.generator += " jupyter"
@@ -86,16 +87,13 @@ class Head:
             values = [value for value in values if not value.startswith(("http:", "https:"))]
             found[field] = clean(values[0] if values else self._json_ld(json_ld_name))
         found["language"] = (clean(self.language) or found["language"]).replace("_", "-")
-        found["canonical_url"] = self.canonical_url()
+        found["canonical_url"] = self.canonical_url
         return {field: value for field, value in found.items() if value}
 
     def kinds(self) -> str:
         """What the page says that it is, such as "article product"."""
         types = [str(node.get("@type")) for node in self._nodes]
         return " ".join([self.meta("og:type"), *types]).lower()
-
-    def canonical_url(self) -> str:
-        return next(self._linked("canonical"), "")
 
     def feeds(self) -> list[str]:
         return list(dict.fromkeys(self._linked("alternate", FEED_TYPES)))

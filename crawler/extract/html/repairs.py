@@ -23,6 +23,7 @@ TAGS_OF_ROLES = {
     "row": "tr", "rowgroup": "tbody", "rowheader": "th", "table": "table",
 }
 # fmt: on
+CLASSIC_GENERATORS = ("sphinx", "docbook", "doxygen")
 _CLASS_TEST = re.compile(r"class\((\S+?)\)")
 
 
@@ -35,12 +36,8 @@ def becomes(tag: str) -> Repair:
 
 
 def follow_role(element: Element) -> None:
-    role = element.get("role", "")
-    if role == "tablist":
-        tabs.label_aria_tabs(element)
-    elif element.tag not in ("div", "span"):
-        return
-    elif role == "heading":
+    role = element.get("role", "") if element.tag in ("div", "span") else ""
+    if role == "heading":
         element.tag = f"h{min(max(integer(element, 'aria-level', 2), 1), 6)}"
     elif role in TAGS_OF_ROLES:
         element.tag = TAGS_OF_ROLES[role]
@@ -91,60 +88,61 @@ def grid_to_table(grid: Element) -> None:
 
 
 # Each rule is an XPath and what to do with its matches. class(x) tests for the class x.
-BY_SOURCE: dict[bytes, dict[str, Repair]] = {
+BY_CLUE: dict[bytes, dict[str, Repair]] = {
     EMAIL_PATH.encode(): {
-        f"//*[@data-cfemail] | //a[contains(@href, '{EMAIL_PATH}')]": reveal_email
+        f".//*[@data-cfemail] | .//a[contains(@href, '{EMAIL_PATH}')]": reveal_email
     },
-    b"data-as=": {"//span[@data-as] | //div[@data-as]": follow_data_as},
-    b"twoslash": {
-        "//*[class(twoslash-popup-container) or class(twoslash-completion-list)]": drop,
-        "//*[class(twoslash)]//*[class(v-popper__popper) or class(twoslash-meta-line)]": drop,
-    },
-    b"mw-editsection": {"//*[class(mw-editsection)]": drop},
-    b"expressive-code": {"//*[class(expressive-code)]//figcaption/*[class(sr-only)]": drop},
+    b"tablist": {".//*/@role[. = 'tablist']/..": tabs.label_aria_tabs},
+    b"radio": {".//input[@type='radio'][1]/..": tabs.label_radio_tabs},
 }
-BY_PATTERN: dict[re.Pattern[bytes], dict[str, Repair]] = {
-    re.compile(rb"""role=["']?(?:tabl|heading|list\b|grid|paragraph|blockquote|note\b)"""): {
-        "//*/@role/..": follow_role
+# The classic generators write none of these, and their long manuals are spared the search.
+BY_MODERN_CLUE: dict[bytes, dict[str, Repair]] = {
+    b" role=": {".//*/@role/..": follow_role},
+    b" data-as=": {".//span[@data-as] | .//div[@data-as]": follow_data_as},
+    b"display:block": {".//span/@style[contains(., 'display:block')]/..": make_block},
+    b"display: block": {".//span/@style[contains(., 'display: block')]/..": make_block},
+    b"twoslash-": {
+        ".//*[class(twoslash-popup-container) or class(twoslash-completion-list)]": drop,
+        ".//*[class(twoslash)]//*[class(v-popper__popper) or class(twoslash-meta-line)]": drop,
     },
-    re.compile(rb"display: ?block"): {
-        "//span[contains(translate(@style, ' ', ''), 'display:block')]": make_block
-    },
-    re.compile(rb"""type=["']?radio"""): {"//input[@type='radio'][1]/..": tabs.label_radio_tabs},
+    b"mw-editsection": {".//*[class(mw-editsection)]": drop},
+    b"expressive-code": {".//*[class(expressive-code)]//figcaption/*[class(sr-only)]": drop},
 }
 BY_GENERATOR: dict[str, dict[str, Repair]] = {
     "javadoc": {
-        "//div[class(table-tabs)]": drop,
-        "//div[class(summary-table)]": grid_to_table,
+        ".//div[class(table-tabs)]": drop,
+        ".//div[class(summary-table)]": grid_to_table,
         # These lists only arrange sections.
-        "//ul[li/section or class(blockList)]/li": becomes("div"),
-        "//ul[div/section or class(blockList)]": becomes("div"),
+        ".//ul[li/section or class(blockList)]/li": becomes("div"),
+        ".//ul[div/section or class(blockList)]": becomes("div"),
     },
-    "jupyter": {"//div[class(jp-InputPrompt) or class(jp-OutputPrompt) or class(prompt)]": drop},
-    "mdbook": {"//code/span[class(boring)]": drop},  # lines that the book hides
+    "jupyter": {".//div[class(jp-InputPrompt) or class(jp-OutputPrompt) or class(prompt)]": drop},
+    "mdbook": {".//code/span[class(boring)]": drop},  # lines that the book hides
     "mediawiki": {
-        "//*[class(noprint) or class(printfooter) or class(mw-jump-link) or class(mw-cite-backlink)"
-        " or class(vector-page-toolbar)]": drop,
-        "//*[@id='p-lang-btn' or @id='siteSub' or @id='catlinks']": drop,
+        ".//*[class(noprint) or class(printfooter) or class(mw-jump-link)]": drop,
+        ".//*[class(mw-cite-backlink) or class(vector-page-toolbar)]": drop,
+        ".//*[@id='p-lang-btn' or @id='siteSub' or @id='catlinks']": drop,
     },
     "rustdoc": {
         # The compiler supplies these implementations, and they are much the same for every type.
-        "//*[starts-with(@id, 'blanket-impl') or starts-with(@id, 'synthetic-impl')]": drop,
-        "//button | //summary[class(hideme)]": drop,
-        "//span[class(rightside) or class(out-of-band)]": drop,
-        "//a[class(src) or class(anchor) or class(tooltip) or class(test-arrow)]": drop,
-        "//span[class(structfield)]": becomes("dt"),
+        ".//*[starts-with(@id, 'blanket-impl') or starts-with(@id, 'synthetic-impl')]": drop,
+        ".//button | .//summary[class(hideme)]": drop,
+        ".//span[class(rightside) or class(out-of-band)]": drop,
+        ".//a[class(src) or class(anchor) or class(tooltip) or class(test-arrow)]": drop,
+        ".//span[class(structfield)]": becomes("dt"),
     },
 }
 
 
-def repair(root: Element, source: bytes, generator: str) -> None:
+def repair(part: Element, source: bytes, generator: str) -> None:
+    is_classic = any(name in generator for name in CLASSIC_GENERATORS)
+    clues = BY_CLUE if is_classic else BY_CLUE | BY_MODERN_CLUE
+    start = max(source.find(b"<main" if part.tag == "main" else b"<body"), 0)
     tables = [rules for name, rules in BY_GENERATOR.items() if name in generator]
-    tables += (rules for clue, rules in BY_SOURCE.items() if clue in source)
-    tables += (rules for clue, rules in BY_PATTERN.items() if clue.search(source))
+    tables += (rules for clue, rules in clues.items() if source.find(clue, start) >= 0)
     for rules in tables:
         for path, action in rules.items():
-            for element in _compile(path)(root):
+            for element in _compile(path)(part):
                 action(element)
 
 

@@ -2,13 +2,15 @@
 
 import re
 
-from crawler.extract.html.boilerplate import CONTAINERS, is_boilerplate, is_hidden
-from crawler.extract.html.tree import HEADINGS, Element, has, squeeze, text_of
+from crawler.extract.html.boilerplate import CONTAINERS, NEVER_SHOWN, is_boilerplate, is_hidden
+from crawler.extract.html.tree import HEADINGS, Element, has, has_more_than, squeeze, text_of
 
 # A shell says no more than this outside its header, menus and footer...
 MAX_SHELL_LENGTH = 300
 # ...and no more than this outside its links and headings too.
 MAX_SHELL_PROSE = 120
+# Even with its footer, it has no more paragraphs than this.
+MAX_SHELL_PARAGRAPHS = 20
 
 # The ids and tags of the elements that frameworks draw an app in.
 _MOUNT_POINT = re.compile(
@@ -48,6 +50,8 @@ def only_asks_to_wait(text: str) -> bool:
 
 def awaits_its_app(root: Element) -> bool:
     """Has the page an empty place for an app, and little else but the site's boilerplate?"""
+    if has_more_than(root, "p", MAX_SHELL_PARAGRAPHS):
+        return False
     has_place = False
     length = prose = 0
     pending = [(root, True)]
@@ -89,7 +93,9 @@ def _is_around_the_text(element: Element) -> bool:
         return element.tag in ("nav", "footer") or not has(element, "main", "article", "h1", "pre")
     if only_asks_to_wait(squeeze(element.text or "")[:MAX_SHELL_LENGTH]):
         return not len(element)
-    return element.tag in ("head", "button") or (is_hidden(element) and element.tag != "body")
+    return element.tag in ("head", "button", "textarea", *NEVER_SHOWN) or (
+        is_hidden(element) and element.tag != "body"
+    )
 
 
 def _is_empty_mount_point(element: Element) -> bool:
@@ -97,4 +103,7 @@ def _is_empty_mount_point(element: Element) -> bool:
         return False
     if element.tag in ("a", "span") or has(element, "p", "a", "img", "iframe", "video", "object"):
         return False
-    return not text_of(element).strip()
+    shown = (e for e in element.iter() if e.tag not in ("noscript", *NEVER_SHOWN))
+    return not any(
+        (e.text or "").strip() or (e is not element and (e.tail or "").strip()) for e in shown
+    )

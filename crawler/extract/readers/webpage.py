@@ -4,12 +4,10 @@ import re
 from collections.abc import Sequence
 
 from crawler.extract.html import boilerplate, shells
-from crawler.extract.html.code import drop_listing_labels, without_highlighting
-from crawler.extract.html.content import is_generated, is_manual, main_content
-from crawler.extract.html.formulas import mark_formulas
+from crawler.extract.html.code import without_highlighting
+from crawler.extract.html.content import is_generated, is_manual, main_content, prepare
 from crawler.extract.html.links import find_links
 from crawler.extract.html.metadata import Head, clean
-from crawler.extract.html.repairs import repair
 from crawler.extract.html.selectors import select, select_outermost
 from crawler.extract.html.templates import parse_as_shown
 from crawler.extract.html.tree import Element, empty, squeeze, text_of
@@ -29,6 +27,7 @@ def read_html(
     root = parse_as_shown(html)
     head = Head(root, url)
     page = Page(
+        title=head.title or next((clean(text_of(h1)) for h1 in root.iter("h1")), ""),
         metadata=head.metadata(),
         feeds=head.feeds(),
         robots=head.robots,
@@ -40,12 +39,13 @@ def read_html(
         )
     # Selectors see the page as it was served, so that they may rely on any part of it.
     chosen = select_outermost(root, content_selector) if content_selector else []
-    _prepare(root, html, head, exclude_selectors)
-    page.title = head.title or next((clean(text_of(h1)) for h1 in root.iter("h1")), "")
+    _exclude(root, exclude_selectors)
     awaits_app = bool(head.scripts) and not is_generated(head) and shells.awaits_its_app(root)
+    if chosen:
+        prepare(root, html, head)
     for element in chosen:
         boilerplate.remove_hidden(element)
-    content = chosen or [main_content(root, head)]
+    content = chosen or [main_content(root, html, head)]
     if not is_manual(head):  # A manual has very many spans to look through, and no prices.
         for element in content:
             boilerplate.separate_spoken_text(element)
@@ -54,7 +54,8 @@ def read_html(
     if not chosen and not has_words:
         # The guess left nothing, and took the tree apart on the way. Keep all that there is.
         root = parse_as_shown(html)
-        _prepare(root, html, head, exclude_selectors)
+        _exclude(root, exclude_selectors)
+        prepare(root, html, head)
         boilerplate.remove_hidden(root)
         page.markdown, page.anchors = to_markdown([root], head)
     is_shell = _is_shell(page.markdown) or (awaits_app and not (chosen and has_words))
@@ -64,12 +65,8 @@ def read_html(
     return page
 
 
-def _prepare(root: Element, html: bytes, head: Head, exclude_selectors: Sequence[str]) -> None:
-    empty(element for css in exclude_selectors for element in select(root, css))
-    mark_formulas(root)
-    repair(root, html, head.generator)
-    drop_listing_labels(root)
-    boilerplate.remove_unseen(root)
+def _exclude(root: Element, selectors: Sequence[str]) -> None:
+    empty(element for css in selectors for element in select(root, css))
 
 
 def _without_images(markdown: str) -> str:

@@ -109,3 +109,36 @@ def test_metadata_comes_from_tags_and_json_ld():
         "canonical_url": "http://a.test/c",
         "content_type": "text/html",
     }
+
+
+REMARK = "I moored there last summer, and found the pilots very helpful indeed, whatever the hour."
+POST = '<div class="comment"><span class="author">Reader {0}</span><p>{0}. {1}</p></div>'
+POSTS = "".join(POST.format(number, REMARK) for number in range(8))
+TEASER = f'<div class="card"><h3><a href="/o">Another story</a></h3><p>{REMARK}</p></div>'
+BELOW = {
+    "named": f'<div id="comments">{POSTS}</div>',
+    "loose": POSTS,
+    "titled": f"<section><h2>8 Kommentare</h2>{f'<div><p>{REMARK}</p></div>' * 8}</section>",
+    "other stories": f"<section><h2>Mehr zum Thema</h2>{TEASER * 4}</section>",
+}
+
+
+@pytest.mark.parametrize("extra", ["", BUSY], ids=["plain", "busy"])
+@pytest.mark.parametrize("below", BELOW.values(), ids=BELOW)
+def test_what_follows_an_article_is_not_part_of_it(below, extra):
+    alone = markdown_of(site_page(f"<main><article>{BODY}</article></main>", extra))
+    assert markdown_of(site_page(f"<main><article>{BODY}</article>{below}</main>", extra)) == alone
+
+
+@pytest.mark.parametrize("extra", ["", BUSY], ids=["plain", "busy"])
+@pytest.mark.parametrize(
+    "start", ["", f'{TEXT}<link rel="canonical" href="/threads/7">'], ids=["posts", "question"]
+)
+def test_a_forum_keeps_its_posts(start, extra):
+    html = site_page(f"<main><h1>Entering the harbour</h1>{start}{POSTS}</main>", extra)
+    assert markdown_of(html).count(REMARK) == 8
+
+
+def test_a_section_about_comments_stays():
+    section = '<section id="comments"><h2>Comments</h2><p>They start with a hash.</section>'
+    assert markdown_of(f"<h1>Syntax</h1>{TEXT}{section}").endswith("They start with a hash.")

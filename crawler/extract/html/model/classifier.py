@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterator
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from crawler.extract.html.boilerplate import is_title
 from crawler.extract.html.metadata import Head
-from crawler.extract.html.model.features import describe, title_position
+from crawler.extract.html.model.features import PageKind, describe, page_kind
 from crawler.extract.html.model.forest import Forest
+from crawler.extract.html.model.layout import CAPTION, Layout
 from crawler.extract.html.model.rating import Rater, probability
 from crawler.extract.html.model.regions import REGION_TAGS, Region
+from crawler.extract.html.tabs import LABEL_CLASS
 from crawler.extract.html.tree import HEADINGS, Element, has
 
 # Written by tests/benchmarks/train_extraction.py.
@@ -19,9 +21,13 @@ MODEL_FILE = Path(__file__).with_name("model.json")
 # The trees' leaves hold log odds as integers, in this unit.
 LEAF_UNIT = 0.01
 # Outside these ratings the trees all but never overturn the first guess, and are not asked.
-LOW, HIGH = 0.1, 0.93
+LOW, HIGH = 0.1, 0.95
+# With this share of the content, the title's <article> is the whole text. With less, but over the
+# second share, only other articles are sure to be no part of it.
+WHOLE_ARTICLE, FIRST_ARTICLE = 0.5, 0.3
 
 CONTAINERS = ("html", "body", "main", "article", "section", "div", "form")
+_TITLE_NAMES = frozenset({"title", "filename", "caption"})
 
 
 class Model:
@@ -30,12 +36,15 @@ class Model:
         self.rater = Rater(data["weights"])
         self.forest = Forest(data["trees"], data["features"])
 
-    def chances(self, regions: list[Region], head: Head) -> list[float]:
+    def chances(self, layout: Layout, head: Head) -> list[float]:
         """For each block, the probability that it is main content."""
-        return [
-            probability(self.forest.score(row) * LEAF_UNIT) if len(row) > 1 else row[0]
-            for row in describe(regions, head, self.rater, LOW, HIGH)
-        ]
+        chances = layout.ratings.copy()
+        for position in _beside_the_article(layout, page_kind(head)):
+            chances[position] = 0
+        unsure = [position for position, chance in enumerate(chances) if LOW < chance < HIGH]
+        for position, row in zip(unsure, describe(layout, head, unsure), strict=True):
+            chances[position] = probability(self.forest.score(row) * LEAF_UNIT)
+        return chances
 
 
 @cache
@@ -45,11 +54,17 @@ def model() -> Model:
 
 def keep_content(regions: list[Region], head: Head) -> Element:
     """Empty what is not main content, and return the element that holds the rest."""
-    blocks = [region for region in regions if region.text]
-    chances = model().chances(regions, head)
+    layout = Layout(regions, head.title, model().rater)
+    blocks = [place.region for place in layout.blocks]
+    chances = model().chances(layout, head)
     threshold = _best_threshold(chances, [block.length for block in blocks])
     chosen = {b for b, chance in zip(blocks, chances, strict=True) if chance >= threshold}
-    chosen.update(_belonging(blocks, chosen, head.title))
+    chosen.update(_listings_and_tables(blocks, chosen))
+    chosen.update(_tabs(regions, chosen))
+    _add_titles(blocks, chosen)
+    heading = blocks[layout.title_at]
+    if heading.tag == "h1" and heading.linked < heading.length / 2:
+        chosen.add(heading)
     kept = _with_containers(chosen)
     for region in regions:
         if region in kept:
@@ -60,6 +75,24 @@ def keep_content(regions: list[Region], head: Head) -> Element:
     return _core(chosen, kept).element
 
 
+def _beside_the_article(layout: Layout, kind: PageKind) -> Iterator[int]:
+    """The captions and other stories, which change while the article stays the same."""
+    if kind in (PageKind.DISCUSSION, PageKind.PRODUCT):
+        return
+    share = layout.article.content / layout.total if layout.article else 0
+    teasers = {block.card for block in layout.blocks if block.card and _is_headline(block.region)}
+    for position, block in enumerate(layout.blocks):
+        is_outside = position > layout.title_at and block not in layout.in_article
+        is_teaser = position > layout.body[-1] and block.card in teasers
+        is_outside = is_outside and share > (FIRST_ARTICLE if block.article else WHOLE_ARTICLE)
+        if is_outside or (kind != PageKind.UNKNOWN and (is_teaser or block.inset == CAPTION)):
+            yield position
+
+
+def _is_headline(block: Region) -> bool:
+    return block.tag in HEADINGS and block.linked > block.length / 2
+
+
 def _best_threshold(chances: list[float], lengths: list[int]) -> float:
     """The cut with the best expected F1 score, which is lower when the model is unsure."""
     ranked = sorted(zip(chances, lengths, strict=True), reverse=True)
@@ -68,32 +101,51 @@ def _best_threshold(chances: list[float], lengths: list[int]) -> float:
     return max(hit / (size + right[-1]) for hit, size in zip(right, taken, strict=True))
 
 
-def _belonging(blocks: list[Region], chosen: set[Region], title: str) -> Iterator[Region]:
-    """What the model must not take out of a text: its code, tables, headings and tabs."""
+def _listings_and_tables(blocks: list[Region], chosen: set[Region]) -> list[Region]:
+    """Those that stand inside the text, which the model must not take out of it."""
+    found = [b for b in blocks if b not in chosen and b.tag in ("pre", "table", "textarea")]
+    if not found:
+        return []
+    core = _core(chosen, _with_containers(chosen)).element
+    after_text = {block for before, block in pairwise(blocks) if before in chosen}
+    return [
+        block
+        for block in found
+        if core in block.element.iterancestors()
+        and (block.tag != "table" or has(block.element, "th"))
+        and (block.tag != "textarea" or block in after_text)
+    ]
+
+
+def _tabs(regions: list[Region], chosen: set[Region]) -> list[Region]:
+    """The panels of tabs that stand between chosen blocks, however little they say."""
+    panels = {region.element.getnext() for region in regions if LABEL_CLASS in region.names}
+    if not panels:
+        return []
+    positions = [i for i, region in enumerate(regions) if region in chosen]
+    inside: set[Region | None] = set()
+    for region in regions[positions[0] : positions[-1]]:
+        if region.parent in inside or region.element in panels:
+            inside.add(region)
+    return [r for r in inside if r and r.text and r.linked < r.length / 2 and r.tag != "widget"]
+
+
+def _add_titles(blocks: list[Region], chosen: set[Region]) -> None:
+    """Choose the headings and labels of what is chosen."""
     kept = _with_containers(chosen)
-    core = None
-    for before, block, following in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
-        if block in chosen:
-            continue
-        if block.tag == "pre" or (block.tag == "table" and has(block.element, "th")):
-            core = core or _core(chosen, kept)
-            if core.element in block.element.iterancestors():
-                yield block
-        elif block.tag == "textarea":
-            if before in chosen:
-                yield block
-        elif following in chosen and _introduces(block, kept):
-            yield block
-    heading = blocks[title_position(blocks, title)]
-    if heading.tag == "h1" and heading.linked < heading.length / 2:
-        yield heading
+    for following, block in pairwise(reversed(blocks)):
+        if following in chosen and block not in chosen and _introduces(block, following, kept):
+            chosen.add(block)
 
 
-def _introduces(block: Region, kept: set[Region]) -> bool:
-    """Is it a heading, a row of tabs, or the button that opens a folded section?"""
-    if block.tag in HEADINGS:
-        return block.parent in kept
-    if "tablist" in block.names:
+def _introduces(block: Region, following: Region, kept: set[Region]) -> bool:
+    """Is it a heading, a listing's title, a tab's label, or a folded section's button?"""
+    if block.tag in HEADINGS or block.tag == "summary":
+        is_above = following.tag not in HEADINGS or block.tag < following.tag
+        return is_above and (block.parent in kept or has(block.element, "button"))
+    if following.tag == "pre" and block.parent in kept and not block.linked:
+        return block.tag in ("figcaption", "p") or not _TITLE_NAMES.isdisjoint(block.names)
+    if "tablist" in block.names or LABEL_CLASS in block.names:
         return not block.linked
     return block in kept and any(map(is_title, block.element.iterchildren("button")))
 

@@ -42,6 +42,8 @@ class Rater:
     def rate(self, block: Region, names: float) -> float:
         """The probability that it is content, given the rating of its names and inherited ones."""
         words = sum(map(self._words, word_terms(block), _ZEROS))
+        if block.opening:
+            names += self.names(block.opening)
         return probability(names + words + self._shapes(shape_term(block), 0.0))
 
 

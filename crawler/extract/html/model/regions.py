@@ -17,26 +17,17 @@ WIDGETS = frozenset({
     "share", "sidebar", "social", "submenu",
 })  # fmt: skip
 MAX_WIDGET_PROSE = 1500
+NAMING_ATTRIBUTES = frozenset({
+    "class", "id", "role", "itemprop", "data-testid", "data-component", "data-module", "data-type",
+})  # fmt: skip
 
 
 class Region:
     """A block element. One with text of its own, outside the regions in it, is a *block*."""
 
     __slots__ = (
-        "blocks",
-        "children",
-        "element",
-        "hidden",
-        "images",
-        "length",
-        "linked",
-        "names",
-        "parent",
-        "pieces",
-        "tag",
-        "text",
-        "total_length",
-        "total_linked",
+        "blocks", "children", "element", "hidden", "images", "length", "linked", "names",
+        "opening", "parent", "pieces", "tag", "text", "total_length", "total_linked",
     )  # fmt: skip
 
     def __init__(self, element: Element, tag: str, parent: "Region | None") -> None:
@@ -44,6 +35,7 @@ class Region:
         self.tag = tag
         self.parent = parent
         self.names: tuple[str, ...] = ()  # the words of its class, id, role and itemprop
+        self.opening: tuple[str, ...] = ()  # names of the element that its text starts in
         self.hidden = False
         self.pieces: list[str] = []
         self.text = ""
@@ -52,7 +44,7 @@ class Region:
         # These take in the regions below it.
         self.total_length = self.total_linked = self.blocks = self.children = self.images = 0
         for attribute, value in element.items():
-            if attribute in ("class", "id", "role", "itemprop"):
+            if attribute in NAMING_ATTRIBUTES:
                 self.names += _names(value[:80])
             elif attribute in ("style", "hidden"):
                 self.hidden = is_hidden(element) and not is_folded(element)
@@ -81,6 +73,8 @@ def find_regions(root: Element) -> list[Region]:
                 suspect = tag in ("pre", "table") or not WIDGETS.isdisjoint(inner.names)
                 if suspect and has_children and _is_one_block(inner):
                     text, has_children = text_of(element), 0
+            elif tag not in REGION_TAGS and not region.pieces and (text or tag == "li"):
+                region.opening = _opening(tag, element.get("class", "")[:80])
             if text and (text := text.strip()):
                 inner.pieces.append(text)
                 if inner_in_link:
@@ -117,6 +111,11 @@ def _is_one_block(region: Region) -> bool:
         return False
     region.tag = "widget"
     return True
+
+
+@lru_cache(maxsize=2048)
+def _opening(tag: object, classes: str) -> tuple[str, ...]:
+    return (f"{tag}:".upper(), *words_in(classes))
 
 
 @lru_cache(maxsize=2048)
