@@ -228,6 +228,8 @@ def _touches_code(element: Element) -> bool:
 
 def _parts_of_the_text(content: Element, suspects: list[Element]) -> set[Element]:
     """The suspects that wrap most of the text, or that hold its title and summary."""
+    if not any(has(element, "p", "pre", "h1") for element in suspects):
+        return set()
     around = _around_most_paragraphs(content)
     wrappers = [element for element in suspects if element in around]
     # Each look reads the whole wrapper, so of many nested ones the inner are simply kept.

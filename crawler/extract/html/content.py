@@ -34,6 +34,7 @@ def main_content(root: Element, html: bytes, head: Head) -> Element:
     manual = is_manual(head)
     by_model = not manual and _is_busy(root)
     content = main_part(root, by_model=by_model)
+    html = _source_of(content, html)
     prepare(content, html, head)
     if by_model:
         from crawler.extract.html.model.classifier import keep_content
@@ -46,7 +47,8 @@ def main_content(root: Element, html: bytes, head: Head) -> Element:
         remove_comments(content, head)
     if manual or not is_discussion(head):
         content = _own_article(content, is_story=not manual)
-    boilerplate.remove_hidden(content)
+    if not is_generated(head) or any(clue in html for clue in (b"none", b"hidden", b"<dialog")):
+        boilerplate.remove_hidden(content)
     boilerplate.remove_boilerplate(content, is_main=content is not root)
     return content
 
@@ -57,6 +59,18 @@ def main_part(root: Element, *, by_model: bool) -> Element:
     if main is None or (by_model and not (has(main, "h1") and has(main, "p"))):
         return root
     return main
+
+
+def _source_of(part: Element, html: bytes) -> bytes:
+    """The source less what surely comes before the part, which need not be searched for clues."""
+    start = (
+        b"<main"
+        if part.tag == "main"
+        else b'role="main"'
+        if part.get("role") == "main"
+        else b"<body"
+    )
+    return html[max(html.find(start), 0) :]
 
 
 def prepare(part: Element, html: bytes, head: Head) -> None:

@@ -21,7 +21,6 @@ _TARGETS = {
     "embed": "src",
     "frame": "src",
     "iframe": "src",
-    "link": "href",
     "object": "data",
     "option": "value",
 }
@@ -32,7 +31,10 @@ _ADDRESS = re.compile(
 _SETS_LOCATION = re.compile(
     r"""(?:\blocation(?:\.href)?\s*=|\b(?:location\.assign|window\.open)\()\s*['"]([^'"]+)['"](?!\s*\+)"""
 )
-_scripted_targets = etree.XPath("//*/@onclick | //*/@data-href", smart_strings=False)
+_scripted_targets = etree.XPath(
+    "//*/@onclick | //*/@data-href[not(../@href)] | /*/head/link[@rel='next']/@href",
+    smart_strings=False,
+)
 
 
 class Resolver:
@@ -73,7 +75,7 @@ def _join(base: str, href: str) -> str | None:
 def find_links(root: Element, resolver: Resolver, *, scripted: bool) -> tuple[list[str], list[str]]:
     """Return the URLs that a crawler may follow, and the hrefs that do not parse.
 
-    `scripted` also looks for elements that a script makes into links, which takes longer.
+    `scripted` also finds the next page and what a script makes into links, which takes longer.
     """
     hrefs: dict[str, None] = {}
     for element in root.iter("a", *_TARGETS):
@@ -96,7 +98,5 @@ def find_links(root: Element, resolver: Resolver, *, scripted: bool) -> tuple[li
 
 def _target_of(element: Element) -> str | None:
     tag = str(element.tag)
-    if tag == "link" and element.get("rel") not in ("next", "prev"):
-        return None
     href = element.get(_TARGETS[tag])
     return None if tag == "option" and not _ADDRESS.fullmatch(href or "") else href

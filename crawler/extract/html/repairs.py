@@ -137,9 +137,8 @@ BY_GENERATOR: dict[str, dict[str, Repair]] = {
 def repair(part: Element, source: bytes, generator: str) -> None:
     is_classic = any(name in generator for name in CLASSIC_GENERATORS)
     clues = BY_CLUE if is_classic else BY_CLUE | BY_MODERN_CLUE
-    start = max(source.find(b"<main" if part.tag == "main" else b"<body"), 0)
     tables = [rules for name, rules in BY_GENERATOR.items() if name in generator]
-    tables += (rules for clue, rules in clues.items() if source.find(clue, start) >= 0)
+    tables += (rules for clue, rules in clues.items() if clue in source)
     for rules in tables:
         for path, action in rules.items():
             for element in _compile(path)(part):

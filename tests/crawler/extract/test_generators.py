@@ -192,5 +192,5 @@ def test_a_link_need_not_be_an_anchor():
         </select><object data=/a.pdf></object><div data-href=/card>Card</div>
         <button onclick="location.href='/go'">Go</button><p onclick="location='/x'+id">Text"""
     )
-    paths = ["/2", "/v1/", "/a/b/v2/index.html", "/a.pdf", "/card", "/go"]
+    paths = ["/v1/", "/a/b/v2/index.html", "/a.pdf", "/2", "/card", "/go"]
     assert page.links == [f"http://a.test{path}" for path in paths]
