@@ -38,12 +38,12 @@ SCALES = {"names": 0.6, "words": 1.0, "shapes": 3.0}
 FOLDS = 8
 # Kinds of page that are rare in the data, and unlike the rest.
 EMPHASIS = {"product": 2.5, "news": 3}
-TREES = 130
+TREES = 100
 BOOSTING = {
     "objective": "cross_entropy",
     "boost_from_average": False,
     "num_leaves": 16,
-    "learning_rate": 0.11,
+    "learning_rate": 0.14,
     "max_bin": 31,
     "feature_fraction": 0.4,
     "min_sum_hessian_in_leaf": 0.4,

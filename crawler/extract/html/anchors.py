@@ -10,7 +10,7 @@ LONGEST_ID = 300
 def ids_of(element: Element) -> list[str]:
     """The one that its permalink names comes first, then its own, its section's, and the rest."""
     inner, permalink = [], ""
-    for child in element.iterdescendants("a") if len(element) else ():
+    for child in element.iter("a"):
         inner.append(child.get("id") or child.get("name"))
         if (href := child.get("href", "")).startswith("#"):
             permalink = href[1:]
@@ -24,12 +24,14 @@ def _ids_above(element: Element, wrappers: int) -> tuple[list[str | None], str |
     """Those of the empty elements just before it, and that of the section that it opens."""
     before: list[str | None] = []
     while True:
-        for sibling in element.itersiblings(preceding=True):
+        sibling = element.getprevious()
+        while sibling is not None:
             if len(sibling) or _has_text(sibling.text) or _has_text(sibling.tail):
                 return before, None
             before.append(sibling.get("id") or (sibling.get("name") if sibling.tag == "a" else ""))
             if len(before) > 8:  # So that a page of empty headings costs linear time.
                 return before, None
+            sibling = sibling.getprevious()
         parent = element.getparent()
         if not wrappers or parent is None or _has_text(parent.text):
             return before, None

@@ -111,16 +111,21 @@ def remove_hidden(content: Element) -> None:
     hidden = [element for element in _maybe_hidden(content) if is_hidden(element)]
     hidden += (dialog for dialog in content.iter("dialog") if dialog.get("open") is None)
     hidden = [e for e in hidden if not _opens_on_request(e) and not is_folded(e)]
-    if texts := {element for element in hidden if element.get("id") and _is_text(element)}:
-        ids = set(" ".join(_controlled(content)).split())
-        hidden = [e for e in hidden if e not in texts or e.get("id") not in ids]
-    empty(hidden)
+    texts = controlled_texts(content, hidden)
+    empty(element for element in hidden if element not in texts)
+
+
+def controlled_texts(content: Element, hidden: list[Element]) -> set[Element]:
+    """The hidden elements that are folded text, by the id that a button names."""
+    texts = [element for element in hidden if element.get("id") and _is_text(element)]
+    ids = set(" ".join(_controlled(content)).split()) if texts else ()
+    return {element for element in texts if element.get("id") in ids}
 
 
 def remove_hidden_words(content: Element) -> None:
     """The classifier judges whole blocks, so it leaves what is hidden inside one."""
-    spans = content.iter("span", "time")
-    empty(span for span in spans if is_hidden(span) and not is_folded(span))
+    found = (e for e in _maybe_hidden(content) if e.tag in ("span", "time") and is_hidden(e))
+    empty(element for element in found if not is_folded(element))
 
 
 def is_hidden(element: Element) -> bool:
@@ -213,7 +218,8 @@ def _is_tab_bar(element: Element) -> bool:
 
 def remove_boilerplate(content: Element, *, is_main: bool) -> None:
     """Go by tags, roles and names. `is_main` says that the page marks this as its content."""
-    found = [e for e in content.iterdescendants(*CONTAINERS) if is_boilerplate(e, is_main)]
+    containers = list(content.iterdescendants(*CONTAINERS))
+    found = [element for element in containers if is_boilerplate(element, is_main)]
     if found := [
         element for element in found if not _touches_code(element) and not _is_tab_bar(element)
     ]:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 from lxml import etree
 
@@ -21,7 +21,7 @@ _LINE = re.compile(r"(?:^|\s)(?:line|code-line|token-line|ec-line)(?:\s|$)")
 _CHANGES = {"add": "+", "ins": "+", "remove": "-", "del": "-"}
 _LANGUAGE_LABEL = re.compile(r"(?:^|[\s_-])lang(?:uage)?(?:[_-]?(?:label|name|badge))?(?:\s|$)")
 # Generators whose spans are known to do nothing but style their text.
-_STYLES_WITH_SPANS = re.compile(rb"doctools\.js|DocBook|Doxygen|GTK-Doc|mkdocs")
+_STYLES_WITH_SPANS = (b"doctools.js", b"DocBook", b"Doxygen", b"GTK-Doc", b"mkdocs")
 _LINE_TAGS = ("div", "p", "li", "tr")
 # A span that only styles its text, such as a highlighter's token. Not a line, a line number, a
 # formula or text for screen readers, and not one beside a bare "&" or "<", where the text would
@@ -30,17 +30,15 @@ _TOKEN = re.compile(
     rb'<span class="(?<![<&]<span class=")'
     rb'(?:(?!ln|gl)[a-z][a-z\d]?"'
     rb'|(?!sr-only|visually|screen-|[a-z -]*?(?:line|ln|gutter|num|math|tex|\bgl))[a-z -]++")'
-    rb'>(?:<span class="pre">([^<\n]*+)</span>|([^<\n]*+))(?<!&)(?<!&</span>)</span>'
+    rb">([^<\n]*+)(?<!&)</span>"
 )
 
 
 def without_highlighting(html: bytes) -> bytes:
     """Tokens are often half of a manual's elements, and cost less to drop than to parse."""
-    return (
-        b"".join(filter(None, _TOKEN.split(html)))
-        if _STYLES_WITH_SPANS.search(html, 0, 16384)
-        else html
-    )
+    if all(html.find(name, 0, 16384) < 0 for name in _STYLES_WITH_SPANS):
+        return html
+    return b"".join(_TOKEN.split(html))
 
 
 def read_listing(pre: Element) -> tuple[str, str]:
@@ -203,7 +201,8 @@ def numbered_listing(table: Element) -> Element | None:
 
 
 def language_of(pre: Element) -> str:
-    for element in (*islice(pre.iter("code"), 1), pre, *islice(pre.iterancestors(), 7)):
+    inner = islice(pre.iter("code"), 1) if len(pre) else ()
+    for element in chain(inner, [pre], islice(pre.iterancestors(), 7)):
         if language := _language(tuple(element.items()), element.tag in ("pre", "code")):
             return "" if language in _NO_LANGUAGE else language
         if element.tag in ("section", "article", "main") or (

@@ -43,13 +43,14 @@ def main_content(root: Element, html: bytes, head: Head) -> Element:
         content = keep_content(regions, head) if regions else content
         boilerplate.remove_hidden_words(content)
         return content
+    is_main = content is not root
     if not manual:
         remove_comments(content, head)
     if manual or not is_discussion(head):
         content = _own_article(content, is_story=not manual)
     if not is_generated(head) or any(clue in html for clue in (b"none", b"hidden", b"<dialog")):
         boilerplate.remove_hidden(content)
-    boilerplate.remove_boilerplate(content, is_main=content is not root)
+    boilerplate.remove_boilerplate(content, is_main=is_main)
     return content
 
 
@@ -63,13 +64,8 @@ def main_part(root: Element, *, by_model: bool) -> Element:
 
 def _source_of(part: Element, html: bytes) -> bytes:
     """The source less what surely comes before the part, which need not be searched for clues."""
-    start = (
-        b"<main"
-        if part.tag == "main"
-        else b'role="main"'
-        if part.get("role") == "main"
-        else b"<body"
-    )
+    start = b'role="main"' if part.get("role") == "main" else b"<body"
+    start = b"<main" if part.tag == "main" else start
     return html[max(html.find(start), 0) :]
 
 
@@ -90,7 +86,12 @@ def candidate_regions(part: Element, head: Head) -> list[Region]:
     suspects = [
         r.element for r in regions if r.names in names or (r.tag in HEADINGS and is_title(r.text))
     ]
-    return find_regions(part) if remove_comments(part, head, suspects) else regions
+    if remove_comments(part, head, suspects):
+        regions = find_regions(part)
+    hidden = {region.element: region for region in regions if region.hidden}
+    for element in boilerplate.controlled_texts(part, list(hidden)):
+        hidden[element].hidden = False
+    return regions
 
 
 def is_manual(head: Head) -> bool:

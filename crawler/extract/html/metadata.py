@@ -30,8 +30,7 @@ FIELDS = {
 FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 # JSON-LD nodes that describe the site or its boilerplate, not this page.
 NOT_THE_PAGE = re.compile(r"WebSite|Organization|Person|BreadcrumbList|ImageObject|Comment")
-# These tools often name no generator, but always load a script of their own.
-_GENERATORS_SCRIPT = re.compile(r"(?P<sphinx>doctools\.js)|(?P<mdbook>^[./]*book(?:-\w{8})?\.js)")
+_is_mdbook_script = re.compile(r"[./]*book(?:-\w{8})?\.js").match
 REFRESH = re.compile(
     r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I
 )
@@ -57,7 +56,9 @@ class Head:
                 case "meta":
                     self._read_meta(element)
                 case "link":
-                    self._links.append(element)
+                    relations = element.get("rel", "").lower()
+                    if "canonical" in relations or "alternate" in relations:
+                        self._links.append(element)
                 case "script" if "ld+json" in element.get("type", ""):
                     self._nodes.extend(_json_ld_nodes(element.text or ""))
                 case "script":
@@ -71,7 +72,7 @@ class Head:
         self.title = self.title or clean(self.meta("og:title") or self._json_ld("headline"))
         self.resolver = Resolver(url, base_href)
         self.canonical_url = next(self._linked("canonical"), "")
-        body = root.find("body")
+        body = next(root.iterchildren("body"), None)
         if "nbconvert" in self.generator or (body is not None and "jp-" in body.get("class", "")):
             self.generator += " jupyter"
             self.typesets_tex = True
@@ -111,8 +112,10 @@ class Head:
     def _read_script(self, element: Element) -> None:
         source = element.get("src", "")
         self.scripts.append(source)
-        if known := _GENERATORS_SCRIPT.search(source):
-            self.generator += f" {known.lastgroup}"
+        if "doctools.js" in source:  # Sphinx and mdBook often name no generator.
+            self.generator += " sphinx"
+        elif _is_mdbook_script(source):
+            self.generator += " mdbook"
         code = (source or element.text or "")[:500].lower()
         self.typesets_tex |= "mathjax" in code or "katex" in code or "rendermathin" in code
 

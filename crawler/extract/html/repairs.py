@@ -14,6 +14,7 @@ from crawler.extract.html import tabs
 from crawler.extract.html.links import EMAIL_PATH
 from crawler.extract.html.tree import BLOCKS, Element, integer, is_within
 
+Clue = bytes | re.Pattern[bytes]
 Repair = Callable[[Element], None]
 
 # fmt: off
@@ -88,7 +89,7 @@ def grid_to_table(grid: Element) -> None:
 
 
 # Each rule is an XPath and what to do with its matches. class(x) tests for the class x.
-BY_CLUE: dict[bytes, dict[str, Repair]] = {
+BY_CLUE: dict[Clue, dict[str, Repair]] = {
     EMAIL_PATH.encode(): {
         f".//*[@data-cfemail] | .//a[contains(@href, '{EMAIL_PATH}')]": reveal_email
     },
@@ -96,11 +97,14 @@ BY_CLUE: dict[bytes, dict[str, Repair]] = {
     b"radio": {".//input[@type='radio'][1]/..": tabs.label_radio_tabs},
 }
 # The classic generators write none of these, and their long manuals are spared the search.
-BY_MODERN_CLUE: dict[bytes, dict[str, Repair]] = {
-    b" role=": {".//*/@role/..": follow_role},
+BY_MODERN_CLUE: dict[Clue, dict[str, Repair]] = {
+    re.compile(rb"""role=["']?(?:heading|list\b|table|grid|paragraph|blockquote|note\b)"""): {
+        ".//*/@role/..": follow_role
+    },
     b" data-as=": {".//span[@data-as] | .//div[@data-as]": follow_data_as},
-    b"display:block": {".//span/@style[contains(., 'display:block')]/..": make_block},
-    b"display: block": {".//span/@style[contains(., 'display: block')]/..": make_block},
+    re.compile(rb"display: ?block"): {
+        ".//span/@style[contains(translate(., ' ', ''), 'display:block')]/..": make_block
+    },
     b"twoslash-": {
         ".//*[class(twoslash-popup-container) or class(twoslash-completion-list)]": drop,
         ".//*[class(twoslash)]//*[class(v-popper__popper) or class(twoslash-meta-line)]": drop,
@@ -138,11 +142,15 @@ def repair(part: Element, source: bytes, generator: str) -> None:
     is_classic = any(name in generator for name in CLASSIC_GENERATORS)
     clues = BY_CLUE if is_classic else BY_CLUE | BY_MODERN_CLUE
     tables = [rules for name, rules in BY_GENERATOR.items() if name in generator]
-    tables += (rules for clue, rules in clues.items() if clue in source)
+    tables += (rules for clue, rules in clues.items() if _is_in(source, clue))
     for rules in tables:
         for path, action in rules.items():
             for element in _compile(path)(part):
                 action(element)
+
+
+def _is_in(source: bytes, clue: Clue) -> bool:
+    return clue in source if isinstance(clue, bytes) else bool(clue.search(source))
 
 
 @cache

@@ -53,11 +53,11 @@ class Paragraph:
             while self.spans:
                 self.close_span()
             self.spans.update({kind: (0, url) for kind, (_, url) in spans.items()})
-        text = "".join(self.parts).strip().replace("\n", " ")
+        text = "".join(self.parts).strip().replace("\n", " ").replace("\r", " ")
         self.parts.clear()
         if CODE in text:
             text = _with_code_spans(text)
-        if "  " not in text and text.isprintable():
+        if "  " not in text and "\t" not in text and (text.isascii() or text.isprintable()):
             return text
         if BREAK not in text:
             return " ".join(text.split())

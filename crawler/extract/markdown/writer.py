@@ -243,7 +243,8 @@ class Writer:
         self.blocks.leave()
 
     def item(self, element: Element) -> End:
-        self.flush()
+        if self.parts:
+            self.flush()
         marker = "- "
         if self.lists:
             current = self.lists[-1]
