@@ -150,6 +150,10 @@ class Crawl(Options):
         }
 
 
+class Paging(BaseModel):
+    skip: int = Field(0, ge=0, le=10**9)
+
+
 def _in_path(pattern: str) -> str:
     """Firecrawl searches a URL's path for a pattern, and a crawl searches the whole URL."""
     anchors = {"^": _PATH_START, "$": r"(?=\?|$)"}

@@ -75,10 +75,10 @@ def list_active(request: HttpRequest) -> dict[str, Any]:
 
 
 def show_status(
-    request: HttpRequest, crawl_id: str, skip: int = Query(0, ge=0, le=10**9)
+    request: HttpRequest, crawl_id: str, paging: Query[options.Paging]
 ) -> dict[str, Any]:
     url = request.build_absolute_uri(request.path)
-    return {"success": True} | crawls.status(crawls.find(crawl_id), skip, url)
+    return {"success": True} | crawls.status(crawls.find(crawl_id), paging.skip, url)
 
 
 def list_errors(request: HttpRequest, crawl_id: str) -> dict[str, Any]:

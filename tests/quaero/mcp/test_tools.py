@@ -120,6 +120,7 @@ def test_changes_show_their_lines():
     answer = ask(Changes, matching="eleven")
     assert "changed: limits" in answer
     assert "Before: The limit is ten.\n  After: The limit is eleven." in answer
+    assert "1 added in docs" in ask(Changes)
     assert "No change" in ask(Changes, matching="twelve")
     assert "like 2026-01-31" in ask(Changes, since="lately")
 
