@@ -7,6 +7,7 @@ has arrived whole, and keeps it past its view only if the response is a download
 import logging
 import resource
 import socket
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -38,7 +39,9 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=512)
     except (OSError, OverflowError) as error:
         raise Refused(f"Cannot listen on {host}:{port}: {error}") from None
-    if hasattr(socket, "TCP_USER_TIMEOUT"):  # waitress has no timeout for a download that stalls.
+    if sys.platform == "linux":
+        # A download is made no further ahead than its client reads, and ends if that stalls.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 128_000)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, CLIENT_TIMEOUT * 1000)
     return listener
 
@@ -60,7 +63,7 @@ def serve(listener: socket.socket) -> None:
         # Above Django's limit, so that a body that is a little too large gets Django's answer.
         max_request_body_size=2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         inbuf_overflow=32_000,
-        outbuf_high_watermark=500_000,
+        outbuf_high_watermark=128_000,
         clear_untrusted_proxy_headers=False,  # SECURE_PROXY_SSL_HEADER decides that.
         log_socket_errors=False,
         ident="Quaero",

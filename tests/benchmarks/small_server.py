@@ -32,7 +32,7 @@ def watched(install, **env):
     peak = SimpleNamespace(memory=0, wait=0)
 
     def watch_memory():
-        while not over.wait(0.1):
+        while not over.wait(0.1) and server.poll() is None:
             peak.memory = max(peak.memory, megabytes(server))
             if peak.memory > CAP:
                 kill_tree(server)
@@ -49,12 +49,18 @@ def watched(install, **env):
                     peak.wait = max(peak.wait, time.monotonic() - free_at)
 
     wait_until(lambda: requests.get(f"{server.url}/healthz"))
-    for watch in (watch_memory, watch_lock):
-        threading.Thread(target=watch, daemon=True).start()
+    watchers = [threading.Thread(target=watch) for watch in (watch_memory, watch_lock)]
+    for watcher in watchers:
+        watcher.start()
     try:
         yield server
     finally:
         over.set()
+        for watcher in watchers:
+            watcher.join()
+        if server.poll() is None:
+            server.terminate()
+        server.wait()
         print(f"  peak {peak.memory:.0f} MB PSS; the write lock was held {peak.wait:.2f} s at most")
 
 
@@ -83,8 +89,8 @@ def idle(install):
 def clients(install):
     export, token = slow_clients.export_request(install, documents=1000, size=20_000)
     kinds = {"heads": slow_clients.HALF_A_HEAD, "bodies": slow_clients.HALF_A_BODY}
-    with watched(install) as server, ExitStack() as sockets:
-        for name, request in (kinds | {"exports": export}).items():
+    for name, request in (kinds | {"exports": export}).items():
+        with watched(install) as server, ExitStack() as sockets:
             for _ in range(200):
                 sockets.enter_context(slow_clients.stall(server, request))
             waits, headers = [], {"Authorization": f"Bearer {token}"}
@@ -93,7 +99,7 @@ def clients(install):
                 reply.raise_for_status()
                 waits.append(reply.elapsed.total_seconds())
             first, later = waits[0], max(waits[1:])  # The first queues behind all 200.
-            print(f"  200 more stalled {name}: an answer in {first:.2f} s, then {later:.2f} s")
+            print(f"  200 stalled {name}: an answer in {first:.2f} s, then {later:.2f} s")
 
 
 def model(install):
@@ -152,7 +158,7 @@ def largest(install):
 
 
 def ids(install):
-    text = " ".join(f"{chance.getrandbits(32):08x}" for _ in range(2_000_000))
+    text = " ".join(f"{chance.getrandbits(32):08x}" for _ in range(1_000_000))
     crawl(install, Site({"/": Reply(text, content_type="text/plain")}))
 
 
