@@ -28,7 +28,7 @@ bench: bytecode
 	.venv/peer/bin/pip install --quiet -r requirements.txt
 	.venv/peer/bin/python -m tests.benchmarks.fidelity
 	for name in recrawl polite_hosts commands kills large_site extraction_growth source_tick \
-		scale; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+		small_server scale; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 
 # As an install does. Where Python may not write it, each command would compile the source again.
 bytecode: .venv/.dev
