@@ -1,6 +1,7 @@
 """Recrawls Django's manual with every page changed, with 50 watches and without.
 
-Then it copies those changes until there are 100,000, and times the Changes screen.
+Only the first `--matching` watches have a word that the manual uses. Then it copies those
+changes until there are 100,000, and times the Changes screen.
 """
 
 import os
@@ -35,7 +36,7 @@ SCREENS = [
 
 
 def main():
-    options = arguments(__doc__, rounds=3, changes=100_000, matching_all=1)
+    options = arguments(__doc__, rounds=3, changes=100_000, matching=50)
     receiver = Site({"*": Reply("", 204)})
     with scratch_install(options.postgresql) as install:
         os.environ.update(install.env, DJANGO_SETTINGS_MODULE="quaero.settings")
@@ -53,6 +54,7 @@ def main():
 
 
 def recrawl(install, folder, url, receiver, options):
+    from jobs.models import Job
     from quaero.models import Webhook
     from quaero.webhooks import store
 
@@ -72,12 +74,8 @@ def recrawl(install, folder, url, receiver, options):
     ]
     install.run(*crawl)
     for number, word in enumerate(WORDS):
-        store.create(
-            word,
-            receiver.url,
-            matching="django" if number < options.matching_all else word,
-            trusted=True,
-        )
+        query = word if number < options.matching else f"{word}ology"
+        store.create(word, receiver.url, matching=query, trusted=True)
     seconds = {False: [], True: []}
     for turn in range(2 * options.rounds):
         watched = turn % 4 in (1, 2)
@@ -86,10 +84,12 @@ def recrawl(install, folder, url, receiver, options):
         started, cpu, before = time.monotonic(), sum(os.times()[2:4]), len(receiver.requests)
         [job] = install.json(*crawl)
         seconds[watched].append(time.monotonic() - started)
+        row = Job.objects.get(pk=job["id"])
         print(
             f"{len(WORDS) * watched} watches: {job['progress']['changed']} pages changed, "
             f"{len(receiver.requests) - before} notices, {seconds[watched][-1]:.2f} s, "
-            f"{sum(os.times()[2:4]) - cpu:.2f} CPU s"
+            f"{sum(os.times()[2:4]) - cpu:.2f} CPU s; "
+            f"the job took {(row.finished_at - row.started_at).total_seconds():.2f} s"
         )
     without, watched = map(statistics.median, seconds.values())
     print(f"medians: {without:.2f} s and {watched:.2f} s, {watched / without - 1:+.1%}")
