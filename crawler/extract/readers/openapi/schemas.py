@@ -84,7 +84,7 @@ class Schemas:
         return "<br>".join(filter(None, notes))
 
     def table(self, schema: object) -> str:
-        rows = list(self._fields(schema, "", 0))
+        rows = dict.fromkeys(self._fields(schema, "", 0))  # Schemas that are combined share fields.
         return tables.table([FIELD_COLUMNS, *rows], len(FIELD_COLUMNS)) if rows else ""
 
     def _fields(self, value: object, prefix: str, depth: int) -> Iterator[tuple[str, ...]]:

@@ -5,18 +5,29 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from liteparse.types import ParsedPage, TextItem
 
 # The share of a page's height, at its top and at its bottom, that may be margin.
 TOP_MARGIN, BOTTOM_MARGIN = 0.14, 0.18
+TOP_EDGE = 64  # Points. Text starts an inch down, or about there.
 MAX_LINES = 3
 
 _NUMBER = re.compile(r"\b\d{1,5}\b")
+_NUMBERED_HEADING = re.compile(r"(?![Pp]age )\w+ \d+")
 _PAGE_NUMBER = re.compile(r"[-–— ]*(?:[Pp]age )?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— ]*")
 
 Line = list[int]  # Indexes into a page's `text_items`.
-Mark = tuple[str, int]
+
+
+class Mark(NamedTuple):
+    """What the same running line on another page would share with this one."""
+
+    text: str
+    # How far a number in the line is from the page's own.
+    offset: int = 0
+    has_number_in_words: bool = False
 
 
 class RunningLines:
@@ -44,14 +55,20 @@ class RunningLines:
     def _is_running(self, page: ParsedPage, line: Line) -> bool:
         items = [page.text_items[index] for index in line]
         # Headings such as "Chapter 2" repeat too, but are larger than the text.
-        if min(map(size_of, items)) > 1.15 * self.sizes.most_common(1)[0][0]:
+        size, text_size = round(min(map(size_of, items))), self.sizes.most_common(1)[0][0]
+        is_numbered = size > text_size and _NUMBERED_HEADING.fullmatch(items[0].text)
+        if is_numbered or size > 1.15 * text_size:
             return False
         if len(items) == 1 and _PAGE_NUMBER.fullmatch(items[0].text):
             return True
-        # A few pages may start with the same words by chance, but not a third of them.
+        # A number among words counts the pages only in small type, or in the margin proper.
         height = _height(page, line)
+        is_aside = size < text_size or height + size < TOP_EDGE
+        marks = (mark for mark in _marks(page, line) if is_aside or not mark.has_number_in_words)
+        repeats = any(self.marks[mark] > 1 for mark in marks)
+        # A few pages may start with the same words by chance, but not a third of them.
         in_this_place = sum(self.heights[near] for near in range(height - 2, height + 3))
-        return self._repeats(page, line) and in_this_place >= max(2, self.page_count / 3)
+        return repeats and in_this_place >= max(2, self.page_count / 3)
 
 
 def _height(page: ParsedPage, line: Line) -> int:
@@ -95,12 +112,11 @@ def _edges(page: ParsedPage) -> Iterator[list[Line]]:
 
 
 def _marks(page: ParsedPage, line: Line) -> Iterator[Mark]:
-    """What the same running line on another page would share with this one."""
     texts = [page.text_items[index].text.strip() for index in line]
     text = " ".join(texts)
-    yield text, 0
+    yield Mark(text)
     for number in _NUMBER.finditer(text):
         # Beside a page number that stands apart, the words may change with the chapter.
         stands_apart = number[0] in (texts[0], texts[-1])
         rest = "#" if stands_apart else f"{text[: number.start()]}#{text[number.end() :]}"
-        yield rest, int(number[0]) - page.page_num
+        yield Mark(rest, int(number[0]) - page.page_num, not stands_apart)

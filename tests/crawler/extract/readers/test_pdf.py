@@ -83,3 +83,10 @@ def test_the_text_layer_alone_has_whole_words_and_anchors():
 def test_a_scan_has_no_text():
     with pytest.raises(NoText, match="may be a scan"):
         read("a.pdf", pdf("0 0 99 99 re f"))
+
+
+@pytest.mark.parametrize(("y", "size"), [(720, 11), (745, 12)])
+def test_a_first_line_that_happens_to_count_the_pages_stays(y, size):
+    body = lines_at(600, "Tie the boat to the nearest ring on the quay.")
+    pages = (text_at(72, y, f"Exercise {number}", size) + body for number in range(1, 5))
+    assert read("a.pdf", pdf(*pages)).markdown.count("Exercise") == 4
