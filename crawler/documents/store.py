@@ -16,6 +16,7 @@ from crawler.models import Change, Content, Document, DocumentVersion, Doubt, Te
 from crawler.search import entries, index
 from crawler.search.text import plain_text
 from jobs import db
+from jobs.db import ordered
 from jobs.models import Job, Status
 from jobs.utils.text import storable
 
@@ -335,7 +336,6 @@ def _announce(
     """`to_compare` has, by document id, what happened to a text whose lines may be news."""
     if not changes:
         return
-    db.take_turn("change feed")  # So that ids are in commit order.
     shared = {"job_id": job_id, "nonce": secrets.token_hex(4), "created_at": db.now()}
     rows = [
         Change(
@@ -348,4 +348,4 @@ def _announce(
         )
         for kind, d in changes
     ]
-    db.insert(rows)
+    ordered.write(lambda: db.insert(rows))  # So that ids are in commit order.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
+from django.db import connection
 
 from jobs.queue import presence
 
@@ -23,7 +24,10 @@ class Affinity:
 
     @contextmanager
     def committing(self) -> Iterator[bool]:
-        """Yields whether no other task is committing. Correctness rests on the database's locks."""
+        """Yields whether a commit can start without waiting for another task's."""
+        if connection.vendor != "sqlite":  # Commits mostly run side by side there.
+            yield True
+            return
         lock = _try_lock("commit")
         try:
             yield lock is not None

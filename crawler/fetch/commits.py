@@ -91,7 +91,7 @@ class Committer:
     def _commit(self, results: list[RowResult], wanted: dict[str, int]) -> Claimed:
         token = self.delivery.token
         reply = Claimed()
-        with self._begin() as tx:
+        with self._begin(lock_later=bool(results)) as tx:
             before = tx.crawl.wave, len(tx.sites)
             if results:
                 # Copies, as recording alters them and may yet be rolled back.
@@ -138,12 +138,13 @@ class Committer:
         return Claimed(poll_again=True)
 
     @contextmanager
-    def _begin(self) -> Iterator[CrawlTransaction]:
+    def _begin(self, *, lock_later: bool = False) -> Iterator[CrawlTransaction]:
         try:
-            with crawl_transaction(self.plan, self.delivery) as tx:
-                if tx.step.status != Status.RUNNING:
-                    raise Ended
+            with crawl_transaction(self.plan, self.delivery, lock_later=lock_later) as tx:
                 yield tx
+                tx.lock()
+                if tx.step.status != Status.RUNNING:  # Which rolls all of it back.
+                    raise Ended
         except NotFound:
             raise Ended from None
         except Exception:

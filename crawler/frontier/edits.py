@@ -113,10 +113,12 @@ def _is_asked_again(tx: CrawlTransaction, result: RowResult, draft: Draft, old: 
 
 def _check_validators(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Document) -> None:
     """For a page that has changed. Had a conditional request missed that, all may be stale."""
-    site = tx.sites[result.row.origin]
     pairs = (old.etag, draft.etag), (old.last_modified, draft.last_modified)
     is_spot_check = not result.conditional_on and old.recipe == draft.recipe
-    if is_spot_check and not site.fetch_whole and any(was and was == now for was, now in pairs):
+    is_missed = is_spot_check and any(was and was == now for was, now in pairs)
+    if is_missed and not tx.sites[result.row.origin].fetch_whole:
+        tx.lock()
+        site = tx.sites[result.row.origin]
         site.fetch_whole = True
         site.save(update_fields=["fetch_whole"])
         tx.collection.state.setdefault("false_validators", []).append(site.origin)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from itertools import compress
+from operator import not_
 
 from django.db.models import F
 from django.db.models.functions import Length
@@ -16,6 +18,7 @@ from crawler.pages.rules import usual_sitemap
 from crawler.policy import codes, robots, traps
 from crawler.policy.codes import Code
 from crawler.policy.identity import key_of
+from jobs import db
 from jobs.outbound.urls import MAX_LENGTH, origin_of
 
 MAX_NESTING = 4
@@ -29,8 +32,14 @@ def record(tx: CrawlTransaction, token: str, results: list[RowResult]) -> None:
     tx.counts["downloaded_bytes"] += sum(result.size for result in results)
     if flipped := [result.row.pk for result in results if result.rendered != result.row.rendered]:
         CrawlUrl.objects.filter(pk__in=flipped).update(rendered=~F("rendered"))
+    # Pages with one text must see each other, to be found duplicates.
+    db.take_turns(result.draft.text_hash for result in results if result.draft)
+    # Storing and indexing is most of the work, and for most pages it needs no lock on the job.
+    is_plain = [tx.crawl.starts_read and _is_plain(result) for result in results]
+    written = _record_pages(tx, list(compress(results, is_plain)))
+    tx.lock()
     pages = []
-    for result in results:
+    for result in compress(results, map(not_, is_plain)):
         if result.give_up:
             give_up(tx, result.row.origin, Code.HOST_DOWN, result.give_up)
         if result.code == Code.SIGN_IN:
@@ -44,12 +53,21 @@ def record(tx: CrawlTransaction, token: str, results: list[RowResult]) -> None:
         elif result.redirect:
             redirects.follow(tx, result)
         else:
+            _check_for_trap(tx, result)
             pages.append(result)
-    _record_pages(tx, pages)
+    written += _record_pages(tx, pages)
+    discovery.add_links(tx, [link for result in written for link in links_of(tx, result)])
+    _log_pages(tx, written)
     if not tx.crawl.starts_read:
         tx.flush()
         if tx.crawl.folders and not tx.pending.filter(kind=Kind.START).exists():
             discovery.after_start_pages(tx)
+
+
+def _is_plain(result: RowResult) -> bool:
+    """Whether recording it changes only its own row and document."""
+    is_read = result.outcome in (Outcome.STORED, Outcome.UNCHANGED)
+    return is_read and result.kind in (Kind.PAGE, Kind.RECHECK) and not _trap_pattern(result)
 
 
 def _still_ours(token: str, results: list[RowResult]) -> list[RowResult]:
@@ -141,19 +159,17 @@ def links_of(tx: CrawlTransaction, result: RowResult) -> list[Link]:
     return [Link(url, depth, result.url, notes=notes) for url in tx.rules.links_of(news)]
 
 
-def _record_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:
+def _record_pages(tx: CrawlTransaction, results: list[RowResult]) -> list[RowResult]:
+    """Returns those that are settled, and whose links are to be followed."""
     if not results:
-        return
-    for result in results:
-        _check_for_trap(tx, result)
+        return []
     results = edits.screen(tx, results)
     add_stored_links(results)
     for result in results:
         if result.kind == Kind.START and result.outcome != Outcome.FAILED:
             _read_start_page(tx, result)
     write_pages(tx, results)
-    discovery.add_links(tx, [link for result in results for link in links_of(tx, result)])
-    _log_pages(tx, results)
+    return results
 
 
 def write_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:
@@ -194,11 +210,14 @@ def add_stored_links(results: list[RowResult], shortest: int = 0) -> None:
         unread[pk].links = [*unread[pk].links, *filter(None, links.split("\n"))]
 
 
+def _trap_pattern(result: RowResult) -> traps.Pattern | None:
+    if not (result.text and (parent := result.row.noted.parent)):
+        return None
+    return traps.pattern(result.url, result.text, result.row.found_on, traps.Text(*parent))
+
+
 def _check_for_trap(tx: CrawlTransaction, result: RowResult) -> None:
-    row = result.row
-    if not (result.text and (parent := row.noted.parent)):
-        return
-    pattern = traps.pattern(row.url, result.text, row.found_on, traps.Text(*parent))
+    pattern = _trap_pattern(result)
     if pattern and not (pattern.may_be_a_list and _lists_new_pages(tx, result)):
         counts = tx.crawl.lookalikes
         counts[pattern.key] = counts.get(pattern.key, 0) + 1

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from django.db import DataError, transaction
+from django.db import DataError, connection, transaction
 from django.db.models import Count, F, Min, QuerySet
 from django.db.models.functions import Greatest
 
@@ -14,6 +14,7 @@ from crawler.frontier.plan import Plan
 from crawler.models import Collection, Crawl, CrawlUrl, Notes, Outcome, Site
 from crawler.models.frontier import PAGE_KINDS
 from jobs import db, logs, steps
+from jobs.db import ordered
 from jobs.errors import NotFound
 from jobs.models import Job, JobLog
 from jobs.queue.delivery import Delivery
@@ -34,34 +35,63 @@ _NUMBERS += ["added", "changed", "unchanged", "removed", "held", "requests", "do
 
 
 @contextmanager
-def crawl_transaction(plan: Plan, delivery: Delivery | None = None) -> Iterator["CrawlTransaction"]:
-    """Locks the crawl's job. Raises `NotFound`, or `Lapsed` if the delivery is no longer ours."""
-    with transaction.atomic():
-        job = steps.lock(plan.step)
-        if delivery:
-            delivery.hold()
-        crawl = Crawl.objects.select_related("step").filter(pk=plan.step.pk).first()
-        if crawl is None:
-            raise NotFound(f"Job {job.pk} has no crawl")
-        tx = CrawlTransaction(plan, job, crawl)
+def crawl_transaction(
+    plan: Plan, delivery: Delivery | None = None, *, lock_later: bool = False
+) -> Iterator["CrawlTransaction"]:
+    """Locks the crawl's job. Raises `NotFound`, or `Lapsed` if the delivery is no longer ours.
+
+    With `lock_later`, the caller first writes what is its own alone, side by side with other
+    transactions, and calls `lock` before it changes anything that the crawl's tasks share.
+    """
+    with transaction.atomic(), ordered.written_last():
+        # SQLite has one writer anyway.
+        tx = CrawlTransaction(plan, delivery, lock_later and connection.vendor != "sqlite")
         yield tx
+        tx.lock()
         tx.close()
 
 
 class CrawlTransaction:
     """Get one from `crawl_transaction`."""
 
-    def __init__(self, plan: Plan, job: Job, crawl: Crawl) -> None:
-        self.plan, self.job, self.crawl, self.step = plan, job, crawl, crawl.step
-        self.rules = plan.rules
+    def __init__(self, plan: Plan, delivery: Delivery | None, lock_later: bool) -> None:
+        self.plan, self.rules = plan, plan.rules
         self.now = db.now()
-        self.counts = Counter({name: self.step.progress.get(name, 0) for name in _NUMBERS})
+        self.counts: Counter[str] = Counter()
         self.progress: dict[str, Any] = {}
         self.failure = ""  # Set it to fail the step.
-        self.update_scope()
-        self._before = self._state()
+        self._delivery, self._is_locked = delivery, False
+        self._stored_counts: dict[str, int] = {}
         self._logs: list[JobLog] = []
         self._settled: dict[tuple[str, str, str, int | None], list[int]] = defaultdict(list)
+        if lock_later:
+            self._read()
+        else:
+            self.lock()
+
+    def lock(self) -> None:
+        """Waits for the job's lock, and reads afresh the crawl's state and counters."""
+        if not self._is_locked:
+            self.flush()
+            steps.lock(self.plan.step)
+            if self._delivery:
+                self._delivery.hold()
+            self._is_locked = True
+            self._read()
+
+    def _read(self) -> None:
+        crawl = Crawl.objects.select_related("step__parent").filter(pk=self.plan.step.pk).first()
+        if crawl is None or crawl.step.parent is None:
+            raise NotFound(f"Job {self.plan.step.root_id} has no crawl")
+        self.job: Job = crawl.step.parent
+        self.crawl, self.step = crawl, crawl.step
+        # What this transaction has counted so far stays on top of what is stored now.
+        self.counts.subtract(self._stored_counts)
+        self._stored_counts = {name: self.step.progress.get(name, 0) for name in _NUMBERS}
+        self.counts.update(self._stored_counts)
+        vars(self).pop("sites", None)
+        self.update_scope()
+        self._before = self._state()
 
     @property
     def rows(self) -> QuerySet[CrawlUrl]:

@@ -31,7 +31,7 @@ _LIST_POSTGRES = """
 
 
 def add(entries: Mapping[int, Entry]) -> None:
-    """By document id. Call it last in a transaction, as it takes the change feed's lock."""
+    """By document id."""
     if entries:
         rows = (
             (pk, _fit(e.keys), e.language, e.starts, e.labels, e.text) for pk, e in entries.items()

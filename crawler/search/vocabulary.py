@@ -18,7 +18,7 @@ from crawler.search.entries import Entry
 from crawler.search.forms import vocabulary_lines
 from crawler.search.languages import DEFAULT
 from crawler.search.words import MOST_REMEMBERED, keys_of
-from jobs import db
+from jobs.db import ordered
 from jobs.models import State
 
 SHORTEST = 4
@@ -40,9 +40,6 @@ _saved: defaultdict[str, set[str]] = defaultdict(set)
 
 
 def add(entries: Collection[Entry]) -> None:
-    # Two writers that each waited for a word of the other's would deadlock. Writers of documents
-    # take this lock anyway.
-    db.take_turn("change feed")
     for language in {entry.language for entry in entries}:
         fresh = {"value": f"{secrets.token_urlsafe()}="}
         state = State.objects.get_or_create(name=_LANGUAGE + language, defaults=fresh)[0]
@@ -54,9 +51,14 @@ def add(entries: Collection[Entry]) -> None:
         accented = {word for entry in chosen for word in entry.accented}
         lines = {*"".join(map(keys_of, tokens)).split()}.union(*map(vocabulary_lines, accented))
         if new := sorted(line for line in lines if len(line) > 1 and not line[0].isdigit()):
-            with connection.cursor() as cursor:
-                cursor.execute(_INSERT[connection.vendor], [json.dumps(new)])
+            # Two writers that each waited for a word of the other's would deadlock.
+            ordered.write(partial(_insert, json.dumps(new)))
         transaction.on_commit(partial(saved.update, tokens))
+
+
+def _insert(words: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(_INSERT[connection.vendor], [words])
 
 
 def languages() -> list[str]:

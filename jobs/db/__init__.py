@@ -67,6 +67,13 @@ def take_turn(name: str) -> None:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
 
 
+def take_turns(numbers: Iterable[int]) -> None:
+    """As `take_turn`, for many 64-bit numbers. They are sorted, so two callers cannot deadlock."""
+    if connection.vendor == "postgresql" and (keys := sorted(set(numbers))):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(unnest(%s::bigint[]))", [keys])
+
+
 def name_sessions(name: str) -> None:
     """Names the PostgreSQL sessions that this process and its children open from now on."""
     os.environ["PGAPPNAME"] = f"quaero {name}"

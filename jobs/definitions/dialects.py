@@ -8,7 +8,7 @@ from jobs.definitions.schema import MAX_STEPS, Definition, Step
 from jobs.errors import Refused
 
 # Keys at the top of a file that belong to whichever steps understand them.
-_INHERITED = ("source_type", "base_url", "auth_id", "authentication")
+_INHERITED = ("source_type", "base_url", "auth_id", "authentication", "headers")
 _STEP_KEYS = [*Step.model_fields, *Step.unsupported]
 
 

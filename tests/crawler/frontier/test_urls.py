@@ -114,8 +114,6 @@ def test_one_text_under_many_titles_is_compared_with_few_rivals(engine, site, mo
     engine.crawl(server.url)
     server.routes["/"] = page("Home", *(f"/{n}" for n in range(41)))
     compared = []
-    monkeypatch.setattr(
-        "crawler.frontier.duplicates._are_same", lambda *pair: compared.append(pair)
-    )
+    monkeypatch.setattr("crawler.frontier.duplicates.are_same", lambda *pair: compared.append(pair))
 
     assert (engine.crawl(server.url).progress["added"], compared) == (1, [])
