@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 
+from django.db import connection
+
 from crawler.fetch import faults
 from crawler.frontier import claims, discovery
 from crawler.frontier.claims import RowResult
@@ -19,6 +21,7 @@ from crawler.frontier.transaction import (
 )
 from crawler.models import CrawlUrl, Kind, Outcome
 from crawler.policy.codes import Code
+from crawler.search import vocabulary
 from jobs import db
 from jobs.db import batches
 from jobs.db.batches import batched
@@ -91,6 +94,8 @@ class Committer:
     def _commit(self, results: list[RowResult], wanted: dict[str, int]) -> Claimed:
         token = self.delivery.token
         reply = Claimed()
+        if connection.vendor != "sqlite":  # Or new words would be written while others wait.
+            vocabulary.add([r.to_store.entry for r in results if r.to_store and not r.stored])
         with self._begin(lock_later=bool(results)) as tx:
             before = tx.crawl.wave, len(tx.sites)
             if results:

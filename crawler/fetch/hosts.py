@@ -73,7 +73,9 @@ class HostSlot:
 
     def add(self, fetches: list[Fetch]) -> None:
         # The batch grows while it is used up quickly, so commits are few when pages come fast.
-        since, self._added_at = time.monotonic() - self._added_at, time.monotonic()
+        # The time that the commit itself took says nothing about the host.
+        used_up_at = time.monotonic() if self.waiting else self.last_sent or math.inf
+        since, self._added_at = used_up_at - self._added_at, time.monotonic()
         if since < 0.4 or since > 1.5:
             size = max(self._batch_size, len(fetches)) * 2 if since < 0.4 else self._batch_size // 2
             self._batch_size = min(max(size, 2), MOST_CLAIMED)

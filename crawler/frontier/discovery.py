@@ -49,6 +49,18 @@ def add_links(tx: CrawlTransaction, links: Iterable[Link], *, wave: int | None =
     tx.plan.remember(depths)
 
 
+def without_known(tx: CrawlTransaction, links: list[Link]) -> list[Link]:
+    """Spares `add_links`, which needs the job's lock, the links whose rows are already there."""
+    by_key = {key_of(url): url for url in {link.url for link in links}}
+    for keys in batched(by_key, 900):
+        rows = tx.rows.filter(key__in=keys).values_list("key", "depth")
+        tx.plan.remember({by_key[key]: depth for key, depth in rows})
+    firsts: dict[str, Link] = {}
+    for link in sorted(links, key=lambda link: link.depth):
+        firsts.setdefault(link.url, link)
+    return [link for link in firsts.values() if is_news(tx, link.url, link.depth)]
+
+
 def is_news(tx: CrawlTransaction, url: str, depth: int) -> bool:
     known = tx.plan.seen.get(url)
     return known is None or (depth < known and tx.rules.depth_limit is not None)

@@ -36,7 +36,9 @@ def record(tx: CrawlTransaction, token: str, results: list[RowResult]) -> None:
     db.take_turns(result.draft.text_hash for result in results if result.draft)
     # Storing and indexing is most of the work, and for most pages it needs no lock on the job.
     is_plain = [tx.crawl.starts_read and _is_plain(result) for result in results]
-    written = _record_pages(tx, list(compress(results, is_plain)))
+    links = _record_pages(tx, list(compress(results, is_plain)))
+    if not tx.is_locked:
+        links = discovery.without_known(tx, links)
     tx.lock()
     pages = []
     for result in compress(results, map(not_, is_plain)):
@@ -55,9 +57,7 @@ def record(tx: CrawlTransaction, token: str, results: list[RowResult]) -> None:
         else:
             _check_for_trap(tx, result)
             pages.append(result)
-    written += _record_pages(tx, pages)
-    discovery.add_links(tx, [link for result in written for link in links_of(tx, result)])
-    _log_pages(tx, written)
+    discovery.add_links(tx, links + _record_pages(tx, pages))
     if not tx.crawl.starts_read:
         tx.flush()
         if tx.crawl.folders and not tx.pending.filter(kind=Kind.START).exists():
@@ -159,8 +159,8 @@ def links_of(tx: CrawlTransaction, result: RowResult) -> list[Link]:
     return [Link(url, depth, result.url, notes=notes) for url in tx.rules.links_of(news)]
 
 
-def _record_pages(tx: CrawlTransaction, results: list[RowResult]) -> list[RowResult]:
-    """Returns those that are settled, and whose links are to be followed."""
+def _record_pages(tx: CrawlTransaction, results: list[RowResult]) -> list[Link]:
+    """Returns the links that they lead to."""
     if not results:
         return []
     results = edits.screen(tx, results)
@@ -169,7 +169,8 @@ def _record_pages(tx: CrawlTransaction, results: list[RowResult]) -> list[RowRes
         if result.kind == Kind.START and result.outcome != Outcome.FAILED:
             _read_start_page(tx, result)
     write_pages(tx, results)
-    return results
+    _log_pages(tx, results)
+    return [link for result in results for link in links_of(tx, result)]
 
 
 def write_pages(tx: CrawlTransaction, results: list[RowResult]) -> None:

@@ -60,7 +60,7 @@ class CrawlTransaction:
         self.counts: Counter[str] = Counter()
         self.progress: dict[str, Any] = {}
         self.failure = ""  # Set it to fail the step.
-        self._delivery, self._is_locked = delivery, False
+        self._delivery, self.is_locked = delivery, False
         self._stored_counts: dict[str, int] = {}
         self._logs: list[JobLog] = []
         self._settled: dict[tuple[str, str, str, int | None], list[int]] = defaultdict(list)
@@ -71,12 +71,12 @@ class CrawlTransaction:
 
     def lock(self) -> None:
         """Waits for the job's lock, and reads afresh the crawl's state and counters."""
-        if not self._is_locked:
+        if not self.is_locked:
             self.flush()
             steps.lock(self.plan.step)
             if self._delivery:
                 self._delivery.hold()
-            self._is_locked = True
+            self.is_locked = True
             self._read()
 
     def _read(self) -> None:

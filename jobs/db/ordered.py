@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from django.db import connection
+
 from jobs import db
 
 _postponed: ContextVar[list[Callable[[], None]] | None] = ContextVar("postponed", default=None)
@@ -34,6 +36,7 @@ def written_last() -> Iterator[None]:
 
 
 def _run(writes: list[Callable[[], None]]) -> None:
-    db.take_turn("change feed")
+    if connection.in_atomic_block:  # A statement by itself keeps no locks afterwards.
+        db.take_turn("change feed")
     for statements in writes:
         statements()

@@ -20,32 +20,29 @@ from tests.support.programs import Postgres
 from tests.support.waiting import wait_until
 
 SHARED_LOCKS = (b"FOR NO KEY UPDATE", b"hashtextextended('change feed'")
+OUT_OF_TRANSACTION = b"Z\0\0\0\x05I"  # The protocol's ReadyForQuery, with the status "idle".
 
 
 def proxy(listener, port, delay, locked_seconds):
     async def connect(from_client, to_client):
         from_server, to_server = await asyncio.open_connection("127.0.0.1", port)
-        loop, asked, since = asyncio.get_running_loop(), "", 0.0
+        loop, asked, since = asyncio.get_running_loop(), False, 0.0
 
         async def up():
             nonlocal asked
             while data := await from_client.read(1 << 18):
-                if not since and any(lock in data for lock in SHARED_LOCKS):
-                    asked = "lock"
-                elif data[5:].startswith((b"COMMIT", b"ROLLBACK\0")):
-                    asked = "end"
+                asked = any(lock in data for lock in SHARED_LOCKS)
                 to_server.write(data)
             to_server.close()
 
         async def down():
-            nonlocal asked, since
+            nonlocal since
             while data := await from_server.read(1 << 18):
-                if asked == "lock":
+                if asked and not since:
                     since = time.monotonic()
-                elif asked == "end" and since:
+                if since and data.endswith(OUT_OF_TRANSACTION):
                     locked_seconds.value += time.monotonic() - since
                     since = 0
-                asked = ""
                 loop.call_later(delay, to_client.write, data) if delay else to_client.write(data)
 
         with suppress(OSError):
