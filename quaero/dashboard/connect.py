@@ -31,8 +31,8 @@ class TokenForm(forms.Form):
 
     def __init__(self, data: Any) -> None:
         super().__init__(data)
-        names = dict(JobDefinition.objects.filter(system=False).values_list("pk", "name"))
-        names = {pk: pk for pk in queries.count_by("definition_id")} | names
+        names = {pk: pk for pk in queries.count_by("definition_id")}
+        names |= JobDefinition.objects.filter(pk__in=names).values_list("pk", "name")
         choices = sorted(names.items(), key=lambda choice: choice[1].casefold())
         self.fields["definitions"].choices = choices  # type: ignore[attr-defined]
 

@@ -11,7 +11,7 @@ from django.db.models.functions import Length
 
 from crawler.documents import temporary
 from crawler.frontier import record
-from crawler.models import Kind, Outcome, TemporaryDocument
+from crawler.models import CrawlUrl, Kind, Outcome, TemporaryDocument
 from crawler.policy import codes
 from crawler.policy.codes import Code
 from jobs import db, lifecycle
@@ -116,10 +116,10 @@ def _page_of(job: Job, candidates: QuerySet[TemporaryDocument]) -> list[dict[str
     pages = list(TemporaryDocument.objects.filter(pk__in=ids).order_by("pk"))
     rows = record.urls_of(job).defer(None).filter(key__in=[page.key_hash for page in pages])
     by_key, starts = {row.key: row for row in rows}, _start_urls(job)
-    found = []
+    formats, found = job.snapshot["config"]["formats"], []
     for page in pages:
-        row = by_key[page.key_hash]
+        # The rows are pruned if the job is run again several times.
+        row = by_key.get(page.key_hash) or CrawlUrl(url=page.url)
         asked = starts[row.noted.start] if row.kind == Kind.START else row.url
-        formats = job.snapshot["config"]["formats"]
         found.append(documents.as_json(page, formats, asked, row.status_code))
     return found

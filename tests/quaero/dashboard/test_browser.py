@@ -149,7 +149,7 @@ def test_every_screen_is_accessible_and_fits(tab, engine, manual, scheme, width)
 
     paths = ["/", "/jobs/", "/crawl", "/definitions/", "/definitions/test/", "/queue/"]
     paths += [f"/jobs/{job.pk}/{name}" for name in ("", "urls", "changes")]
-    for path in [*paths, "/documents/", f"/documents/{document.pk}/"]:
+    for path in [*paths, "/connect", "/documents/", f"/documents/{document.pk}/"]:
         tab.goto(path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= width, path
         assert_accessible(tab)
