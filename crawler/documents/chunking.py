@@ -1,7 +1,6 @@
 """A document's chunks, as exports and the API give them: the passages that search ranks."""
 
 import hashlib
-import re
 from collections import Counter
 from typing import Any
 
@@ -25,7 +24,9 @@ def rows_of(document: Document, size: int) -> list[dict[str, Any]]:
     shared = {name: getattr(document, name) for name in ("definition_id", "url", "title", "tags")}
     markdown, anchors = document.content_markdown, document.content.anchors
     # A web page has anchors of its own or none. Other text is given the usual slugs.
-    slugs = {} if anchors or document.metadata.get("content_type") == HTML else _slugs(markdown)
+    slugs = (
+        {} if anchors or document.metadata.get("content_type") == HTML else passages.slugs(markdown)
+    )
     places: Counter[str] = Counter()
     rows = []
     for position, passage in enumerate(passages.cut(markdown, anchors, check_size(size))):
@@ -47,18 +48,6 @@ def rows_of(document: Document, size: int) -> list[dict[str, Any]]:
             }
         )
     return rows
-
-
-def _slugs(markdown: str) -> dict[int, str]:
-    """By where each heading starts, as GitHub spells them."""
-    slugs = {}
-    uses: Counter[str] = Counter()
-    for label in passages.outline(markdown):
-        if label.level < passages.TERM:
-            slug = re.sub(r"[^\w -]", "", label.text.lower()).replace(" ", "-")
-            slugs[label.start] = f"{slug}-{uses[slug]}" if uses[slug] else slug
-            uses[slug] += 1
-    return slugs
 
 
 def _digest(text: str) -> str:

@@ -1,11 +1,12 @@
 """Current documents as JSON Lines, CSV or a zip of Markdown files, streamed in batches."""
 
+import codecs
 import csv
 import hashlib
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -42,9 +43,13 @@ class Export:
     """
 
     def __init__(
-        self, filters: Filters, format: str = "jsonl", chunk_size: int | None = None
+        self,
+        filters: Filters,
+        format: str = "jsonl",
+        chunk_size: int | None = None,
+        ids: Collection[int] | None = None,
     ) -> None:
-        """With a `chunk_size`, the rows are chunks."""
+        """With a `chunk_size`, the rows are chunks. With `ids`, it has only those documents."""
         if format not in CONTENT_TYPES:
             raise Refused(f"Unknown format {format!r}; use {', '.join(CONTENT_TYPES)}")
         if chunk_size is not None and format == "zip":
@@ -53,7 +58,7 @@ class Export:
         self.format = format
         self.content_type = CONTENT_TYPES[format]
         self.file_name = f"{slug(filters.definition_id or 'documents')}.{format}"
-        self.documents = filters.current()
+        self.documents, self.ids = filters.current(), ids
         self.cursor = feed.head()
         self.count = 0
 
@@ -68,7 +73,12 @@ class Export:
         return _csv(rows, columns) if self.format == "csv" else _json_lines(rows)
 
     def _each(self) -> Iterator[Document]:
-        for document in in_batches(self.documents):
+        parts: Iterable[DocumentQuerySet] = [self.documents]
+        if self.ids is not None:
+            parts = (
+                self.documents.filter(pk__in=b) for b in batches.batched(sorted(self.ids), BATCH)
+            )
+        for document in chain.from_iterable(map(in_batches, parts)):
             self.count += 1
             yield document
 
@@ -123,7 +133,7 @@ def _csv(rows: Iterable[dict[str, Any]], columns: list[str]) -> Iterator[bytes]:
     def cell(value: Any) -> object:
         return spreadsheet_cell(value if isinstance(value, str) else _legible(value).strip('"'))
 
-    yield line(columns)
+    yield codecs.BOM_UTF8 + line(columns)  # Without the mark, Excel misreads accents.
     for row in rows:
         yield line(cell(row[column]) for column in columns)
 

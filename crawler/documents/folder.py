@@ -48,7 +48,7 @@ def sync(filters: Filters, folder: Path) -> Report:
 def _sweep(filters: Filters, folder: Path) -> int:
     """Deletes the files of documents that are gone. Other definitions' exports may stand beside."""
     wanted = replace(filters, definition_id="", since="").current().only("key", "definition_id")
-    files, deleted = _candidates(folder, filters.definition_id), 0
+    files, deleted = _candidates(folder, filters.definition_ids), 0
     for batch in map(dict, batches.batched(files, 500)):
         kept = set(map(export.file_path, wanted.filter(pk__in=batch.values())))
         for name in batch.keys() - kept:
@@ -58,9 +58,10 @@ def _sweep(filters: Filters, folder: Path) -> int:
     return deleted
 
 
-def _candidates(folder: Path, definition_id: str) -> Iterator[tuple[str, int]]:
+def _candidates(folder: Path, definition_ids: list[str]) -> Iterator[tuple[str, int]]:
     """Files named as ours are, each with its document's id."""
-    for inner in folder.glob(export.slug(definition_id) if definition_id else "*"):
+    named = {folder / export.slug(definition_id) for definition_id in definition_ids}
+    for inner in named or folder.glob("*"):
         if inner.is_dir() and not inner.is_symlink() and os.access(inner, os.R_OK):
             with os.scandir(inner) as entries:
                 for entry in entries:

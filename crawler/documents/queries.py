@@ -35,15 +35,21 @@ def look_up(id_or_url: str, definition_id: str = "") -> Document:
     if "." not in id_or_url and "://" not in id_or_url:
         return get_document(id_or_url)
     documents = Filters(definition_id).apply(Document.objects.with_content())
-    found = list(documents.filter(url=storable(id_or_url))[:2])
-    if not found:
-        with suppress(ValueError):
-            found = list(documents.filter(url=identity(clean_url(storable(id_or_url))))[:2])
+    found = list(with_url(documents, id_or_url)[:2])
     if not found:
         raise NotFound(f"No document has the URL {id_or_url}")
     if len(found) > 1:
         raise Refused(f"Several documents have the URL {id_or_url}; give a definition or an id")
     return found[0]
+
+
+def with_url(documents: DocumentQuerySet, url: str) -> DocumentQuerySet:
+    """Those that have it as it is spelled, or else as a crawl would spell it."""
+    exact = documents.filter(url=storable(url))
+    if not exact.exists():
+        with suppress(ValueError):
+            return documents.filter(url=identity(clean_url(storable(url))))
+    return exact
 
 
 def count_by(column: str, definition_id: str = "") -> dict[str, int]:

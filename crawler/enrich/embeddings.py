@@ -18,6 +18,7 @@ from jobs.db import batches
 from jobs.models import State
 from jobs.outbound.client import Client
 from jobs.outbound.errors import RequestFailed
+from jobs.outbound.throttle import Limits
 from jobs.processes import heartbeat
 from jobs.queue import messages
 
@@ -135,7 +136,7 @@ def _inputs(document: Document) -> Iterator[tuple[float, str]]:
 
 
 def _embed(texts: list[str]) -> list[bytes]:
-    response = Client().send(meaning.request_for(texts, REQUEST_SECONDS))
+    response = Client(limits=Limits(delay=0)).send(meaning.request_for(texts, REQUEST_SECONDS))
     if response.status in TOO_LONG:
         if len(texts) > 1:
             return _embed(texts[: len(texts) // 2]) + _embed(texts[len(texts) // 2 :])

@@ -6,6 +6,7 @@ regular expressions in place of a Markdown parser, which costs seventy times as 
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -99,6 +100,18 @@ def overlapping(markdown: str, anchors: Anchors, start: int, end: int) -> list[P
 def outline(markdown: str, anchors: Anchors = None) -> list[Label]:
     """Its headings, terms and other anchored places, in order."""
     return _structure(markdown, anchors)[0]
+
+
+def slugs(markdown: str) -> dict[int, str]:
+    """Names for its headings as GitHub spells them, by where each starts."""
+    found = {}
+    uses: Counter[str] = Counter()
+    for label in outline(markdown):
+        if label.level < TERM:
+            slug = re.sub(r"[^\w -]", "", label.text.lower()).replace(" ", "-")
+            found[label.start] = f"{slug}-{uses[slug]}" if uses[slug] else slug
+            uses[slug] += 1
+    return found
 
 
 def sections(markdown: str) -> dict[int, str]:

@@ -35,6 +35,8 @@ USUAL_PASSAGE, LONGEST_PASSAGE, USUAL_DOCUMENT, USUAL_LABEL = 600, 1500, 10_000,
 LABEL_MENTIONS = 2
 # What these add to a document's best passage, as shares of their own scores.
 NEXT_PASSAGES, WHOLE_DOCUMENT, TITLE = 0.2, 0.5, 0.75
+# What a section's label adds if it has the whole query, as a share of the query's weight.
+DEFINITION = 2.0
 # What two terms add by standing side by side, as a share of their mean weight.
 ADJACENT = 0.5
 
@@ -158,7 +160,8 @@ class _Scorer:
         # A section defines what is asked for if its label is most of the query, and little else.
         for line, weight in labelled.items():
             at = bisect_left(starts, sections[line])
-            passages[at] += weight * weight / self.total_weight * _brevity(labels[line])
+            share = weight / self.total_weight
+            passages[at] += DEFINITION * weight * share**2 * _brevity(labels[line])
         best = {}
         for at in heapq.nlargest(PASSAGES_KEPT, passages, key=passages.__getitem__):
             body = text[starts[at] : starts[at + 1]]

@@ -17,13 +17,14 @@ from crawler.search.matching import Match
 from crawler.search.passages import Passage
 from crawler.search.ranking import Place
 from crawler.search.snippets import Highlighter, Piece, densest
-from crawler.search.text import plain_text
+from crawler.search.text import UNSPACED, plain_text
 from crawler.search.words import unescaped
 from jobs.errors import Refused
 
 # Of a code block or table row that is too long for a passage, this much is searched for a snippet.
 MOST_SCANNED = 100_000
 MOST_COMPARED = 4
+_QUOTING_MESSAGE = re.compile(r'^[^"“”]*\w: .*["“”]', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -78,20 +79,15 @@ def search(
     """
     if limit < 1 or offset < 0:
         raise Refused("The limit must be 1 or more, and the offset 0 or more")
-    query, filters = syntax.parse(text, typing=typing), filters or Filters()
-    if query.source_type:
-        filters = replace(filters, source_type=query.source_type)
-    within = None if filters == Filters() else filters.current()
-    if not query.groups:
-        if query.excluded or query.source_type:
-            raise Refused("Add a word to look for: -word and type: only narrow a search")
+    match = match_of(text, filters, typing=typing)
+    if match is None:
         return Results([], 0)
-    match = Match(query, Lookup(within))
     ids = ranking.rough_order(match, max(offset + limit, ranking.MOST_READ))
     best, rest = ranking.score_first(match, ids)
     notes = match.notes
     # A model has little to say about one word, which is mostly a name.
-    if settings.QUAERO.llm.embedding_model and best and len(query.groups) > 1:
+    is_one_name = " " not in text.strip() and not UNSPACED.search(text)
+    if settings.QUAERO.llm.embedding_model and best and not is_one_name:
         notes = notes + meaning.rerank(match.text, best)
     best.sort(key=lambda scored: -scored.score)
     page = best[offset : offset + limit]
@@ -104,6 +100,24 @@ def search(
         if (document := found.get(scored.id))
     ]
     return Results(hits, len(match.ids), notes, match.corrections)
+
+
+def match_of(text: str, filters: Filters | None, *, typing: bool = False) -> Match | None:
+    """Which documents match, in no order. None if the query has no words."""
+    query, filters = syntax.parse(text, typing=typing), filters or Filters()
+    if query.source_type:
+        filters = replace(filters, source_type=query.source_type)
+    within = None if filters == Filters() else filters.current()
+    if not query.groups and (query.excluded or query.source_type):
+        raise Refused("Add a word to look for: -word and type: only narrow a search")
+    if not query.groups:
+        return None
+    match = Match(query, lookup := Lookup(within))
+    # An error message quotes the user's own names, which no manual has.
+    if not match.ids and _QUOTING_MESSAGE.search(text):
+        match = Match(syntax.parse(re.sub('["“”]', " ", text), typing=typing), lookup)
+        match.notes.append("No document has what the message quotes, so its quotes were ignored.")
+    return match
 
 
 def highlighter_for(text: str, document: Document) -> Highlighter:

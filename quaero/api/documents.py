@@ -17,6 +17,7 @@ router = Router(tags=["documents"])
 
 class DocumentList(DocumentFilters, Page):
     state: Literal["current", "removed", "held"] = "current"
+    url: str = Field("", description="Only the documents with this URL")
     content: bool = Field(True, description="Include `content_markdown`")
 
 
@@ -30,6 +31,8 @@ class Exporting(DocumentFilters):
 def list_documents(request: HttpRequest, asked: Query[DocumentList]) -> dict[str, Any]:
     """The newest first."""
     found = asked.filters(request).apply(queries.in_state(asked.state)).order_by("-pk")
+    if asked.url:
+        found = queries.with_url(found, asked.url)
     documents = document_json.page_of(found, asked, content=asked.content)
     return {"documents": documents, "count": len(documents)} | asked.envelope(found.count())
 

@@ -50,7 +50,7 @@ class Page(Schema):
 
 
 class DocumentFilters(Schema):
-    definition_id: str = ""
+    definition_id: list[str] = Field([], description="Repeat it for several")
     tag: str = Field("", description="Comma-separated; a document must have them all")
     since: str = Field("", description="Changed since a date, a time, or a time ago such as 7d")
     source_type: str = ""
@@ -61,7 +61,8 @@ class DocumentFilters(Schema):
     def filters(self, request: HttpRequest) -> Filters:
         tag = ",".join(filter(None, [self.tag, self.tags]))
         source_type = self.source_type or self.sourceType
-        definition_id = visible(request, self.definition_id)
+        definition_id = visible(request, ",".join(self.definition_id))
+        Filters(",".join(self.definition_id)).check()
         return Filters(definition_id, tag, self.since, source_type, self.job_id)
 
 
@@ -83,9 +84,13 @@ class StrictParser(Parser):
         """An empty parameter, as a form sends it, counts as left out."""
         given = {name: list(dict.fromkeys(filter(None, values))) for name, values in data.lists()}
         for name, values in given.items():
-            if len(values) > 1 and name not in COMMA_SEPARATED:
+            if len(values) > 1 and name not in (*COMMA_SEPARATED, *list_fields):
                 raise Refused(f"{name}: give it once")
-        return {name: ",".join(values) for name, values in given.items() if values}
+        return {
+            name: values if name in list_fields else ",".join(values)
+            for name, values in given.items()
+            if values
+        }
 
 
 def check_request(request: HttpRequest) -> None:

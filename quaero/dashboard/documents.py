@@ -1,6 +1,8 @@
 """Searching, listing and exporting documents."""
 
+from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
@@ -10,18 +12,20 @@ from django.views.decorators.vary import vary_on_headers
 from crawler.documents.export import Export
 from crawler.models import Document
 from crawler.search.filters import Filters
-from crawler.search.results import Results, search
+from crawler.search.results import Results, match_of, search
 from jobs.errors import Refused
-from jobs.models import JobDefinition
+from jobs.models import Job, JobDefinition
 from jobs.utils.text import number
-from quaero.dashboard.pages import download, paginate
+from jobs.utils.values import split_commas
+from quaero.dashboard.pages import download, kept_if_slow, paginate
 
 HITS_A_PAGE = 20
 MOST_CHOICES = 300
 
 
 def filters_of(request: HttpRequest) -> Filters:
-    return Filters(request.GET.get("definition", ""), request.GET.get("tag", ""))
+    tags = ",".join(split_commas(request.GET.get("tag", "")))
+    return Filters(",".join(filter(None, request.GET.getlist("definition"))), tags)
 
 
 @require_safe
@@ -33,6 +37,7 @@ def document_list(request: HttpRequest) -> HttpResponse:
         # A batch shares one time, and PostgreSQL may order a tie differently on each page.
         newest = filters_of(request).current().order_by("-changed_at", "-pk")
         context = {"page": paginate(request, newest.defer("metadata", "annotations"))}
+    context["is_filtered"] = filters_of(request) != Filters()
     if request.headers.get("HX-Target") == "results":
         return render(request, "dashboard/_results.html", context)
     return render(request, "dashboard/documents.html", context | filter_choices())
@@ -40,7 +45,11 @@ def document_list(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def export(request: HttpRequest) -> HttpResponseBase:
-    chosen = Export(filters_of(request), request.GET.get("format", "jsonl"))
+    filters, ids = filters_of(request), None
+    if query := request.GET.get("q", "").lstrip():
+        match = match_of(query, filters, typing=True)
+        ids = match.ids if match else set()
+    chosen = Export(filters, request.GET.get("format", "jsonl"), ids=ids)
     return download(chosen, chosen.file_name, chosen.content_type)
 
 
@@ -63,12 +72,26 @@ def _search(request: HttpRequest, query: str) -> dict[str, Any]:
 def filter_choices() -> dict[str, Any]:
     """Documents outlive their definition, so the ids come from the documents."""
     ids = Document.objects.order_by("definition_id").values_list("definition_id", flat=True)
-    names = {pk: pk for pk in ids.distinct()[:MOST_CHOICES]}
-    tags: set[str] = set()
-    for pk, name, spec in JobDefinition.objects.filter(pk__in=names).values_list(
-        "pk", "name", "spec"
-    ):
-        names[pk] = name
-        tags.update(spec["tags"], *(step["config"].get("tags", []) for step in spec["steps"]))
+    names = definition_names(ids.distinct()[:MOST_CHOICES])
     definitions = [{"id": pk, "name": name} for pk, name in names.items()]
-    return {"definitions": sorted(definitions, key=lambda row: row["name"]), "tags": sorted(tags)}
+    definitions.sort(key=lambda row: row["name"])
+    return {"definitions": definitions, "tags": kept_if_slow("document tags", _tags)}
+
+
+def definition_names(ids: Iterable[str]) -> dict[str, str]:
+    """One that was deleted goes by the name of its last job, or else by its site."""
+    ids = list(ids)
+    names = dict(JobDefinition.objects.filter(pk__in=ids).values_list("pk", "name"))
+    for pk in set(ids) - names.keys():
+        jobs = Job.objects.filter(definition_id=pk, parent=None).order_by("-pk")
+        urls = Document.objects.filter(definition_id=pk).values_list("url", flat=True)
+        name = (
+            jobs.values_list("name", flat=True).first() or urlsplit(next(iter(urls[:1]), "")).netloc
+        )
+        names[pk] = f"{name or pk} (deleted)"
+    return names
+
+
+def _tags() -> list[str]:
+    lists = Document.objects.current().order_by().values_list("tags", flat=True).distinct()
+    return sorted({tag for tags in lists[:MOST_CHOICES] for tag in tags})

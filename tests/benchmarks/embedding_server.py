@@ -1,6 +1,6 @@
 """Serves all-MiniLM-L6-v2 on loopback as an OpenAI-compatible /embeddings route.
 
-needs: pip install onnxruntime tokenizers huggingface_hub   (in a venv of their own)
+needs: pip install onnxruntime 'tokenizers<0.23' huggingface_hub   (in a venv of their own)
 """
 
 import json
@@ -17,12 +17,11 @@ options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
 model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model_quantized.onnx"), options)
 tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-tokenizer.no_padding()
-tokenizer.enable_truncation(128)
 
 
 def embed(text):
-    ids = numpy.array([tokenizer.encode(text).ids])
+    encoded = tokenizer.encode(text)  # Cut and padded to 128 tokens.
+    ids = numpy.array([encoded.ids[: sum(encoded.attention_mask)]])
     given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
     return model.run(None, given)[0][0].mean(axis=0).tolist()
 

@@ -34,7 +34,8 @@ def test_json_lines_hold_the_current_documents_across_batches(monkeypatch):
 
 def test_csv_cells_are_never_formulas():
     write("a", 'Line one,\n"two"', "=HYPERLINK(1)", tags=["é"])
-    [row] = csv.DictReader(io.StringIO(exported("csv").decode()))
+    [row] = csv.DictReader(io.StringIO(exported("csv").decode("utf-8-sig")))
+    assert exported("csv").startswith(b"\xef\xbb\xbfid,")
     assert (row["title"], row["tags"]) == ("'=HYPERLINK(1)", '["é"]')
     assert row["content_markdown"] == 'Line one,\n"two"'
 

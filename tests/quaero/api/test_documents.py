@@ -45,8 +45,10 @@ def test_an_index_can_follow_from_an_export(api):
 def test_a_mistyped_filter_clears_nothing(api):
     write("a", "one")
     write("b", "two", definition="wiki")
-    for query in ["definition=wiki", "definition_id=", "definition_id=x&definition_id=wiki"]:
+    for query in ["definition=wiki", "definition_id="]:
         assert api.delete(f"/api/documents/clear-all?{query}").status_code == 400
+    unknown = api.delete("/api/documents/clear-all?definition_id=x&definition_id=wiki")
+    assert unknown.status_code == 404
     api.delete("/api/documents/clear-all?definition_id=wiki")
     assert titles(api) == ["a"]
     assert api.delete("/api/documents/clear-all").json()["documents_affected"] == 1

@@ -80,7 +80,7 @@ def test_the_reader_shows_tables_and_links_to_stored_copies(admin_client):
     text = shown(admin_client, f"| A |\n|--:|\n| {cell} |\n\n[next]({other.url}#part)")
     assert [element.tag for element in text.xpath(".//td//*")] == ["br", "sup", "ol", "li"]
     assert text.xpath(".//ol/@start") == ["4"] and not text.xpath(".//@style")
-    assert text.xpath(".//@href") == [f"/documents/{other.pk}/"]
+    assert text.xpath(".//@href") == [f"/documents/{other.pk}/#part"]
 
 
 def test_repeated_references_do_not_swell_the_page(admin_client):
@@ -91,7 +91,7 @@ def test_repeated_references_do_not_swell_the_page(admin_client):
 
 def test_a_long_document_is_cut_between_blocks_and_loses_nothing():
     text = ("Some words.\n\n```\n" + "code\n\nmore\n" * 300 + "```\n\n") * 50
-    parts = markdown.parts(write("long", text))
+    parts = [part.markdown for part in markdown.parts(write("long", text))]
     assert len(parts) > 2 and "".join(parts) == text
     assert all(part.count("```") % 2 == 0 for part in parts)
 
@@ -99,7 +99,7 @@ def test_a_long_document_is_cut_between_blocks_and_loses_nothing():
 @pytest.mark.parametrize("unit", ["[", "[[a]", "*a_"])
 def test_a_mass_of_markup_comes_in_small_parts(unit):
     text = unit * (160_000 // len(unit))
-    parts = markdown.parts(write("brackets", text))
+    parts = [part.markdown for part in markdown.parts(write("brackets", text))]
     assert "".join(parts) == text and max(map(len, parts)) == markdown.PART
 
 
@@ -164,4 +164,4 @@ def test_relative_links_in_a_markdown_file_lead_to_copies_or_to_the_site(admin_c
     other = write("other", "More.")
     text = shown(admin_client, "[a](other#part) [b](/elsewhere.md) [c](javascript:x)")
     elsewhere = other.url.replace("other", "elsewhere.md")
-    assert text.xpath(".//@href") == [f"/documents/{other.pk}/", elsewhere]
+    assert text.xpath(".//@href") == [f"/documents/{other.pk}/#part", elsewhere]
