@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from crawler.extract.html.mathml import tex_of
-from crawler.extract.html.tree import Element, squeeze
+from crawler.extract.html.tree import Element, is_within, squeeze
 
 # Each formula becomes a <math> element with its source in this attribute.
 TEX = "alttext"
@@ -30,7 +30,7 @@ _IN_TEXT = re.compile(
 
 
 def mark_formulas(root: Element) -> None:
-    for element in list(root.iter("math", "script")):
+    for element in [e for e in root.iter("math", "script") if not is_within(e, "math")]:
         if element.tag == "math":
             _mark_mathml(element)
         elif (kind := element.get("type", "")).startswith("math/tex"):

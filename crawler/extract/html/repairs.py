@@ -131,7 +131,7 @@ BY_GENERATOR: dict[str, dict[str, Repair]] = {
         # The compiler supplies these implementations, and they are much the same for every type.
         ".//*[starts-with(@id, 'blanket-impl') or starts-with(@id, 'synthetic-impl')]": drop,
         ".//button | .//summary[class(hideme)]": drop,
-        ".//span[class(rightside) or class(out-of-band)]": drop,
+        ".//span[class(rightside) or class(sub-heading) or class(out-of-band)]": drop,
         ".//a[class(src) or class(anchor) or class(tooltip) or class(test-arrow)]": drop,
         ".//span[class(structfield)]": becomes("dt"),
     },

@@ -24,8 +24,11 @@ def parse_as_shown(html: bytes) -> Element:
     templates = list(root.iter("template"))
     if is_streamed:
         _place_streamed_parts(root, templates)
+    hosts = set()  # Each has at most one shadow root.
     for template in templates:
-        if template.get("shadowrootmode") or template.get("shadowroot"):
+        is_shadow_root = template.get("shadowrootmode") or template.get("shadowroot")
+        if is_shadow_root and template.getparent() not in hosts:
+            hosts.add(template.getparent())
             _open_shadow_root(template)
     etree.strip_tags(root, etree.Comment, _UNWRAPPED)
     return root

@@ -143,3 +143,11 @@ def test_controls_and_icons_add_no_noise(html, markdown):
 def test_control_characters_do_not_stop_the_page():
     html = "<table><tr><th>A<tr><td><svg aria-label='\x01'></svg><span class=sr-only>b\x01</table>"
     assert "| b" in markdown_of(html)
+
+
+def test_formulas_titles_and_footnotes_stay_in_the_text(in_article):
+    markdown = in_article(
+        '<div class="math">\\[a_b\\]</div><figure><figcaption>a.yml</figcaption><pre>a: 1</pre>'
+        '</figure><section class="footnotes"><ol><li><p>Paid yearly.</ol></section>'
+    )
+    assert "$$a_b$$\n\na.yml\n\n```\na: 1\n```\n\n1. Paid yearly." in markdown

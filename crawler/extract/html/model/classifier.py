@@ -27,6 +27,7 @@ LOW, HIGH = 0.1, 0.95
 WHOLE_ARTICLE, FIRST_ARTICLE = 0.5, 0.3
 
 CONTAINERS = ("html", "body", "main", "article", "section", "div", "form")
+_FOOTNOTE_NAMES = frozenset({"footnote", "footnotes"})
 _TITLE_NAMES = frozenset({"title", "filename", "caption"})
 
 
@@ -59,8 +60,9 @@ def keep_content(regions: list[Region], head: Head) -> Element:
     chances = model().chances(layout, head)
     threshold = _best_threshold(chances, [block.length for block in blocks])
     chosen = {b for b, chance in zip(blocks, chances, strict=True) if chance >= threshold}
-    chosen.update(_listings_and_tables(blocks, chosen))
+    chosen.update(_insets_of_the_text(blocks, chosen))
     chosen.update(_tabs(regions, chosen))
+    chosen.update(filter(_is_footnote, blocks))
     _add_titles(blocks, chosen)
     heading = blocks[layout.title_at]
     if heading.tag == "h1" and heading.linked < heading.length / 2:
@@ -101,9 +103,13 @@ def _best_threshold(chances: list[float], lengths: list[int]) -> float:
     return max(hit / (size + right[-1]) for hit, size in zip(right, taken, strict=True))
 
 
-def _listings_and_tables(blocks: list[Region], chosen: set[Region]) -> list[Region]:
-    """Those that stand inside the text, which the model must not take out of it."""
-    found = [b for b in blocks if b not in chosen and b.tag in ("pre", "table", "textarea")]
+def _insets_of_the_text(blocks: list[Region], chosen: set[Region]) -> list[Region]:
+    """The code, data tables and formulas inside the text, which the model must not drop."""
+    found = [
+        block
+        for block in blocks
+        if block not in chosen and (block.tag in ("pre", "table", "textarea") or _is_formula(block))
+    ]
     if not found:
         return []
     core = _core(chosen, _with_containers(chosen)).element
@@ -115,6 +121,17 @@ def _listings_and_tables(blocks: list[Region], chosen: set[Region]) -> list[Regi
         and (block.tag != "table" or has(block.element, "th"))
         and (block.tag != "textarea" or block in after_text)
     ]
+
+
+def _is_formula(block: Region) -> bool:
+    return block.opening[:1] == ("MATH:",) or "math" in block.names or "arithmatex" in block.names
+
+
+def _is_footnote(block: Region) -> bool:
+    notes = block.parent if block.tag == "p" else block
+    if notes and notes.tag == "ol" and notes.parent:
+        return not _FOOTNOTE_NAMES.isdisjoint(notes.names + notes.parent.names)
+    return bool(block.parent and block.parent.element.get("role") == "doc-footnote")
 
 
 def _tabs(regions: list[Region], chosen: set[Region]) -> list[Region]:
@@ -143,7 +160,7 @@ def _introduces(block: Region, following: Region, kept: set[Region]) -> bool:
     if block.tag in HEADINGS or block.tag == "summary":
         is_above = following.tag not in HEADINGS or block.tag < following.tag
         return is_above and (block.parent in kept or has(block.element, "button"))
-    if following.tag == "pre" and block.parent in kept and not block.linked:
+    if following.tag == "pre" and block.parent in kept and block.linked < block.length / 2:
         return block.tag in ("figcaption", "p") or not _TITLE_NAMES.isdisjoint(block.names)
     if "tablist" in block.names or LABEL_CLASS in block.names:
         return not block.linked
