@@ -21,7 +21,7 @@ COUNTED_AT_ONCE = 200_000
 # The rest of such a document, which is a table of ids or the like, would need too much memory.
 MOST_DIFFERENT_WORDS = 200_000
 # What follows a function's name, which does not define the words in it.
-_SIGNATURE = re.compile(r"\((?<=[\w`]\().*")
+_SIGNATURE = re.compile(r"\((?<=[\w`]\()[^\t\n]*")
 
 
 class Level(IntEnum):

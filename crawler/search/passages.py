@@ -115,7 +115,7 @@ def slugs(markdown: str) -> dict[int, str]:
 
 
 def sections(markdown: str) -> dict[int, str]:
-    """A quick sketch of the outline, to index by: where each section starts, and its labels."""
+    """A quick outline to index by: each section's start, and its labels after tabs."""
     found = {0: ""}
     start = done = 0
     for match in _STRUCTURE.finditer(f"\n\n{markdown}"):
@@ -123,7 +123,7 @@ def sections(markdown: str) -> dict[int, str]:
         if heading or (term and _is_term(term)):
             if match.start() > done + 2:  # Or else no text has come since the last label.
                 start = match.start() - 1
-            found[start] = f"{found.get(start, '')[:LONGEST_LABEL]} {heading or term}"
+            found[start] = f"{found.get(start, '')[:LONGEST_LABEL]}\t{heading or term}"
             done = match.end()
     return found
 
