@@ -21,7 +21,7 @@ Message = dict[str, Any]
 
 PROGRAMS = ("chromium-headless-shell", "chromium")
 # For each of its processes. V8's own heap limit would not stop typed arrays.
-MAX_MEGABYTES = 1200
+MAX_MEGABYTES = 1000
 ANSWERS_WITHIN = 30  # Seconds.
 ENDED = "Quaero.ended"  # The event that every inbox gets when Chromium is gone.
 
@@ -47,15 +47,17 @@ _FLAGS = (
     "--disable-renderer-backgrounding",
     "--disable-features=BackForwardCache,RenderDocument,ProactivelySwapBrowsingInstance,"
     "SpareRendererForSitePerProcess,PaintHolding,MediaRouter,WebRtcHideLocalIpsWithMdns",
+    "--enable-features=NetworkServiceInProcess2",  # It has nothing to do.
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-dev-shm-usage",
     "--disable-extensions",
     "--no-first-run",
+    "--log-level=3",
 )
 # Chromium reads descriptor 3 and writes 4, which `subprocess` cannot arrange.
 _SHELL = f'ulimit -c 0; ulimit -d {MAX_MEGABYTES * 1024}; exec "$@" 3<&0 4<&0 </dev/null'
-_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "LD_LIBRARY_PATH")  # Others may hold secrets.
+_VARIABLES = ("PATH", "TMPDIR", "LANG", "LD_LIBRARY_PATH")  # Others may hold secrets.
 
 
 class BrowserFailed(Exception):
@@ -81,13 +83,15 @@ class Chromium:
         self._pipe.settimeout(ANSWERS_WITHIN)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []  # It refuses to work for root.
+        env = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
+        env["HOME"] = str(settings.DATA_DIR / "browser")  # A service's account may have none.
         with theirs:
             self.process = subprocess.Popen(
-                ["/bin/sh", "-c", _SHELL, "sh", program, *_FLAGS, *sandbox, "--log-level=3"],
+                ["/bin/sh", "-c", _SHELL, "sh", program, *_FLAGS, *sandbox],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
-                env={name: os.environ[name] for name in _VARIABLES if name in os.environ},
+                env=env,
             )
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -137,7 +141,8 @@ class Chromium:
             with self._log as log:
                 log.seek(0)
                 lines = log.read(4000).decode(errors="replace").strip().splitlines()
-            self._last_words = f": {lines[0].rpartition('] ')[2][:300]}" if lines else ""
+            if lines := [line for line in lines if "FATAL" in line] or lines:
+                self._last_words = f": {lines[-1].rpartition('] ')[2][:300]}"
             self.is_running = False
             for inbox in [*self.inboxes.values(), *self._callers.values()]:
                 inbox.put({"method": ENDED, "params": {}})

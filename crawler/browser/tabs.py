@@ -16,7 +16,7 @@ from crawler.browser.chromium import BrowserFailed, Chromium, Message
 from jobs.outbound.errors import Interrupted
 
 MOST_TABS = 3
-WORTH_A_TAB = 0.7  # Seconds. Another tab is opened only when pages take longer than this.
+WORTH_A_TAB = 1  # Seconds. Another tab is opened only when pages take longer than this.
 PAGES_PER_TAB = 60  # A tab's memory grows with each page.
 IDLE_SECONDS = 15
 _WINDOW = {"width": 1280, "height": 720}
@@ -78,6 +78,7 @@ class Pool:
             if tab is None:
                 tab = Tab(chromium, owner)
                 tab.open()
+                self._lent_at = time.monotonic()  # Starting says nothing of how long pages take.
             tab.is_blank = False
             tab.pages += 1
             yield tab

@@ -62,12 +62,14 @@ def _screen_edit(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Doc
     after = stubs.Text(draft.title, draft.text)
     # Other selectors, or another extractor, may well keep a small part of the same page.
     is_excerpt = old.recipe != draft.recipe and stubs.is_excerpt(before, after)
-    is_cut_short = bool(result.lacks) and len(after.body) < 0.9 * len(before.body)
-    if not is_cut_short and (is_excerpt or not stubs.is_rewrite(before, after)):
+    # A rendered page has lost words, along with a request that used not to fail.
+    failed, failed_before = (set(page.metadata.get("failed_requests", ())) for page in (draft, old))
+    lacks_data = bool(failed - failed_before) and stubs.share_kept(before.body, after.body) < 1
+    if not lacks_data and (is_excerpt or not stubs.is_rewrite(before, after)):
         _check_validators(tx, result, draft, old)
         return
     is_stub = stubs.is_stub(before, after, has_password_field=result.has_password_field)
-    is_stub |= bool(result.lacks)
+    is_stub |= lacks_data
     if says_noindex and not is_stub and stubs.share_kept(before.body, after.body) >= 0.5:
         return
     _check_validators(tx, result, draft, old)

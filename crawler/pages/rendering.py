@@ -14,10 +14,11 @@ from django.conf import settings
 from crawler import extract
 from crawler.browser import chromium, tabs
 from crawler.browser.loading import PageFailed, PageLoad, Snapshot, Visit
+from crawler.browser.network import Network
 from crawler.hashing import short_hash
 from crawler.models import Kind
 from crawler.pages import replies
-from crawler.pages.resources import Network, Resources
+from crawler.pages.resources import Resources, name_of
 from crawler.pages.results import FetchResult, Rendered
 from crawler.pages.rules import Rules
 from crawler.policy import link_rules
@@ -28,8 +29,9 @@ from jobs.outbound.errors import RequestFailed
 from jobs.outbound.transport import Response
 from jobs.outbound.urls import origin_of, route_of, without_anchor, without_fragment
 
-# After so many pages with the same scripts have rendered to nothing, their like are not tried.
+# After so many pages with the same scripts have rendered to nothing, no more are tried.
 FRUITLESS_TRIES = 5
+MOST_FAILED_REQUESTS = 20
 INSTALL = "sudo apt install chromium-headless-shell"
 _HTML = "text/html; charset=utf-8"
 _SCRIPT_SOURCE = re.compile(rb"<script\b[^<>]{0,500}?\bsrc=([^\s<>]+)", re.I)
@@ -60,7 +62,7 @@ class Renderer:
             remedy = f"The browser setting names {named}, which is no program" if named else ""
             result.reason += f". {remedy or f'To render it, install Chromium: {INSTALL}'}"
         elif is_optional and app not in self._fruitful and self._fruitless[app] >= FRUITLESS_TRIES:
-            result.reason += '. Rendering did not help its like; render = "always" tries each page'
+            result.reason += '. Rendering did not help similar pages; render = "always" tries all'
         else:
             self._credentials[origin_of(result.url)] = self.rules.credentials_for(result.url)
             return True
@@ -83,7 +85,7 @@ class Renderer:
             config.request_timeout.total_seconds(),
             config.max_page_size,
             stopping,
-            is_unfinished=lambda html: not resources.failure and _is_shell(html, result.url),
+            is_unfinished=lambda html: not resources.failures and _is_shell(html, result.url),
         )
         try:
             with tabs.pool.tab(self._program, self._name, stopping) as tab:
@@ -91,15 +93,18 @@ class Renderer:
         except (PageFailed, chromium.BrowserFailed) as error:
             message, retryable = f"Rendering failed. {error}", not isinstance(error, PageFailed)
             raise RequestFailed(Code.RENDER, message, retryable=retryable) from None
-        if resources.failure:
-            raise resources.failure
+        if failures := list(resources.failures.values()):
+            raise failures[0]
         return self._as_response(result, shell, snapshot, resources)
 
     def read(self, result: FetchResult, shell: Response, answer: Response | RequestFailed) -> None:
+        links = set(result.links)
         replies.read_rendered(result, answer, self.rules)
-        if result.draft and result.code != Code.JAVASCRIPT:
+        if not isinstance(answer, Rendered):
+            return
+        if result.code != Code.JAVASCRIPT or not links.issuperset(result.links):
             self._fruitful.add(_app_of(result, shell))
-        elif result.code == Code.JAVASCRIPT and not result.lacks:
+        elif not answer.failed_requests:
             self._fruitless[_app_of(result, shell)] += 1
 
     def _as_response(
@@ -116,8 +121,10 @@ class Renderer:
         page = Rendered(200, headers, body)
         page.routes = list(map(without_anchor, snapshot.routes))
         page.is_hash_routed = "#/" in snapshot.url or "#!/" in snapshot.url
-        page.lacks = next(iter(resources.doubts.copy().values()), "")
-        page.blocked = next(iter(resources.blocked), "")
+        doubts = list(resources.doubts.items())
+        page.failed_requests = sorted({name_of(url) for url, _ in doubts})[:MOST_FAILED_REQUESTS]
+        for url, why in [*doubts, *resources.blocked.items()][:1]:
+            page.trouble = f"{name_of(url)}: {why}"
         if snapshot.html is None or _has_moved(result, snapshot.url):
             page.moved_to = snapshot.url
         return page

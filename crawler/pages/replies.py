@@ -62,11 +62,8 @@ def read_rendered(result: FetchResult, answer: Response | RequestFailed, rules: 
         _redirect(result, answer, answer.moved_to, rules, permanent=False)
     else:
         read(result, answer, rules)
-        result.lacks = answer.lacks or (answer.blocked if result.code == Code.JAVASCRIPT else "")
         if result.code == Code.JAVASCRIPT:
-            result.reason = f"Its scripts ran, and showed no content. {result.lacks}".strip()
-        if result.draft and answer.is_hash_routed:  # The app would take an anchor for a route.
-            result.draft.anchors = ()
+            result.reason = f"Its scripts ran, and showed no content. {answer.trouble}".strip()
 
 
 def status_line(status: int) -> str:
@@ -207,6 +204,11 @@ def _draft(page: extract.Page, result: FetchResult, response: Response, rules: R
     draft = Draft(url, url, page.title, page.markdown, dict(page.metadata), result.links)
     draft.etag, draft.last_modified, draft.recipe = etag, last_modified, rules.recipe
     draft.anchors = page.anchors
+    if isinstance(response, Rendered):
+        if response.is_hash_routed:  # The app would take an anchor for a route.
+            draft.anchors = ()
+        if response.failed_requests:
+            draft.metadata["failed_requests"] = response.failed_requests
     draft.shape = traps.shape_of(draft.text, url)
     if result.feeds:
         draft.metadata["feeds"] = result.feeds[:10]
@@ -227,7 +229,9 @@ def _judge_page(
     if result.redirected and (is_form or (is_start and at_sign_in_url and text.is_short)):
         result.links = []
         return (result.fail if is_start else result.skip)(Code.SIGN_IN_PAGE, WANTS_SIGN_IN)
-    if not is_start and stubs.is_soft_404(text):
+    # An app cannot answer 404, and often keeps its title when it says so.
+    app_lacks_it = result.rendered and len(text.body) < LONGEST_FORM and stubs.is_not_found(text)
+    if not is_start and (app_lacks_it or stubs.is_soft_404(text)):
         result.links = []
         return result.skip(
             Code.SOFT_404, "A soft 404, which may be a trap: it says nothing is here"

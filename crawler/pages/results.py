@@ -46,7 +46,6 @@ class FetchResult:
     # The reply is to be rendered, and read again.
     needs_browser: bool = False
     rendered: bool = False
-    lacks: str = ""  # As in `Rendered`.
 
     def skip(self, code: str, reason: str) -> Self:
         self.outcome, self.code, self.reason = Outcome.SKIPPED, code, reason
@@ -91,10 +90,9 @@ class Rendered(Response):
     moved_to: str = ""  # Where its scripts went on to, if they did.
     routes: Sequence[str] = ()  # Its links to hash routes.
     is_hash_routed: bool = False
-    # A sentence on a request that failed, and may have been for some of its text.
-    lacks: str = ""
-    # The same for one that was more likely a tracker's.
-    blocked: str = ""
+    # Those that may have been for some of its text, unlike a tracker's.
+    failed_requests: Sequence[str] = ()
+    trouble: str = ""  # Why some request failed, in case the page shows nothing.
 
 
 def why_unread(starts: Sequence[FetchResult], pages_read: int) -> str:

@@ -1,15 +1,33 @@
-"""Kills random processes during a crawl, and compares its documents with an undisturbed one's."""
+"""Kills random processes during a crawl, and compares its documents with an undisturbed one's.
+
+With `--rendered 1`, every page needs JavaScript, and Chromium's processes are among the victims.
+"""
 
 import statistics
+from dataclasses import replace
 
 from tests.benchmarks.harness import arguments, scratch_install
 from tests.support import chaos
+from tests.support.apps import app
 from tests.support.sites import Site
 
 
+def drawn_by_scripts(routes):
+    """The same site, where each page is a shell that asks for its content."""
+    shell = app("root.innerHTML = await (await fetch('?content')).text()")
+
+    def answer(seen):
+        path, _, wants_content = seen.path.partition("?")
+        reply = routes["*"](replace(seen, path=path))
+        return shell if isinstance(reply, str) and not wants_content else reply
+
+    return routes | {"*": answer}
+
+
 def main():
-    options = arguments(__doc__, pages=2000, kills=100, seed=1)
-    server = Site(chaos.tangled_site(options.pages, pause=0.05))
+    options = arguments(__doc__, pages=2000, kills=100, seed=1, rendered=0)
+    routes = chaos.tangled_site(options.pages, pause=0.05)
+    server = Site(drawn_by_scripts(routes) if options.rendered else routes)
     with scratch_install(options.postgresql) as install:
         job_id = chaos.start_crawl(install, f"{server.url}/0", id="killed", concurrency=3)
         every = options.pages // options.kills * 3 // 4

@@ -24,12 +24,13 @@ async def crawl4ai(selector, urls):
     waiting = {"wait_for": f"css:{selector}"} if selector else {"wait_until": "networkidle"}
 
     async def work(crawler, tab):
-        # A session keeps its tab, in which a hash route would show the last page's text at first.
-        session = str(tab) if selector and "#" not in "".join(urls) else None
+        session = str(tab) if selector else None  # A session keeps its tab, which is cheaper.
         config = CrawlerRunConfig(
             cache_mode=CacheMode.BYPASS, verbose=False, session_id=session, **waiting
         )
-        for url in urls[tab::TABS]:
+        for number, url in enumerate(urls[tab::TABS]):
+            if session:  # Without a new query, a hash route would give the last page's text.
+                url = url.replace("#", f"?{number}#")
             print(json.dumps(str((await crawler.arun(url, config)).markdown)))
 
     async with AsyncWebCrawler(config=BrowserConfig(verbose=False)) as crawler:

@@ -42,19 +42,23 @@ def test_a_page_whose_data_fails_keeps_its_document(engine, site):
     tracker = site({"*": "counted"})
     loads = f"""
         fetch("{tracker.url}/hit").catch(() => {{}});
+        await fetch("/never-there");
         const more = await get("/data" + location.pathname).catch(() => ({{text: "Sorry."}}));
         show("{prose("intro", 300)} " + more.text, location.pathname);"""
-    routes = {"/": page("Home", "/down", "/refused", "/well"), "/sitemap.xml": Reply("", 404)}
-    for name in ("down", "refused", "well"):
+    routes = {
+        "/": page("Home", "/down", "/refused", "/lost", "/well"),
+        "/sitemap.xml": Reply("", 404),
+    }
+    for name in ("down", "refused", "lost", "well"):
         routes |= {f"/{name}": app(loads), f"/data/{name}": article(name)}
     server = site(routes)
     engine.crawl(server.url)
     routes |= {"/data/down": Reply("", 503), "/data/refused": Reply("", 403)}
-    routes["/data/well"] = article("news")
+    routes |= {"/data/lost": Reply("", 404), "/data/well": article("news")}
     job = engine.crawl(server.url, retry_attempts=0)
 
-    assert codes(job) == {"/down": "render", "/refused": "error_page"}
-    assert "/data/down answered HTTP 503" in rows(job)["/down"].reason
+    assert codes(job) == {"/down": "render", "/refused": "error_page", "/lost": "error_page"}
+    assert "/data/down: HTTP 503" in rows(job)["/down"].reason
     assert (changes(job), tracker.requests) == ([("changed", "/well")], [])
     assert prose("refused") in document("/refused").content_markdown
 

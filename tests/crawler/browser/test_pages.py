@@ -3,6 +3,7 @@
 import select
 import socket
 import threading
+from itertools import pairwise
 
 import pytest
 
@@ -168,6 +169,23 @@ def test_robots_txt_covers_what_a_page_asks_of_its_site(site):
 
     assert reader(server)("/").endswith("/api/a: Disallowed by robots.txt")
     assert server.paths == ["/"]
+
+
+def test_what_a_page_loads_is_capped_and_keeps_to_the_crawls_concurrency(site, monkeypatch):
+    monkeypatch.setattr(resources, "MOST_BYTES", 3500)
+    code = "await Promise.all([...'12345678'].map((n) => fetch('/data?' + n))); show('All')"
+    server = site({"/": app(code), "/data": "x" * 1000})
+
+    assert reader(server, concurrency=1)("/").startswith("javascript")
+    asked = [seen for seen in server.requests if seen.path.startswith("/data")]
+    assert 4 <= len(asked) <= 5
+    assert all(one.ended <= other.started for one, other in pairwise(asked))
+
+
+def test_an_app_that_says_not_found_is_a_soft_404(site):
+    server = site({"/": app("document.title = 'Manual'; root.innerHTML = '<h1>404 - Not found'")})
+
+    assert reader(server)("/").startswith("soft_404")
 
 
 def test_crawls_share_no_cookies_or_storage(site):
