@@ -20,6 +20,7 @@ from crawler.policy.identity import identity
 from crawler.search import passages
 from crawler.search.snippets import Highlighter
 from crawler.search.text import HTML_TAG
+from jobs.outbound.urls import without_anchor
 from quaero.templatetags.dashboard import marked
 
 # Characters. A long document is shown in parts, each of which is quick to render.
@@ -186,7 +187,7 @@ def _absolute(href: str, base: str) -> str:
 
 
 def _point_to_copies(links: list[Token], document: Document, ids: set[str]) -> None:
-    keys = [identity(str(link.attrs["href"]).partition("#")[0]) for link in links]
+    keys = [identity(without_anchor(str(link.attrs["href"]))) for link in links]
     stored = store.find(document.definition_id, set(keys) - {document.key})
     for link, key in zip(links, keys, strict=True):
         name = fragment(str(link.attrs["href"]).partition("#")[2])
