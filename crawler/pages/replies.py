@@ -13,8 +13,9 @@ from crawler.pages.rules import Rules
 from crawler.policy import link_rules, listings, robots, stubs, traps
 from crawler.policy.codes import Code
 from crawler.policy.identity import identity
+from jobs.outbound.compression import gunzip
 from jobs.outbound.errors import RequestFailed
-from jobs.outbound.transport import Response, gunzip
+from jobs.outbound.transport import Response
 from jobs.outbound.urls import route_of, without_fragment
 from jobs.utils.text import storable
 

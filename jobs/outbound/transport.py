@@ -32,7 +32,6 @@ from jobs.outbound.urls import host_of, origin_of
 MAX_SIZE = 20_000_000
 # Of each body. Hundreds may be arriving, or waiting to be parsed, at once.
 MOST_IN_MEMORY = 131_072
-gunzip = compression.gunzip
 _WORTH_DRAINING = 32_000  # Reading a short unwanted body is cheaper than reconnecting.
 _NETWORK_ERRORS = (OSError, HTTPException, urllib3.exceptions.HTTPError, ValueError)
 
