@@ -277,7 +277,8 @@ def _is_first_run(author: Author) -> bool:
 
 def _temporary(author: Author, draft: Draft) -> TemporaryDocument:
     names = ["key_hash", "text_hash", "url", "title", "metadata", "links", "markdown"]
-    return TemporaryDocument(job_id=author.job_id, **{name: getattr(draft, name) for name in names})
+    fields = {name: getattr(draft, name) for name in names} | {"job_id": author.job_id}
+    return TemporaryDocument(**fields)
 
 
 def _create(author: Author, drafts: list[Draft], now: datetime) -> list[Document]:
