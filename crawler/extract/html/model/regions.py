@@ -74,7 +74,7 @@ def find_regions(root: Element) -> list[Region]:
                 if suspect and has_children and _is_one_block(inner):
                     text, has_children = text_of(element), 0
             elif tag not in REGION_TAGS and not region.pieces and (text or tag == "li"):
-                region.opening = _opening(tag, element.get("class", "")[:80])
+                region.opening = _opening(str(tag), element.get("class", "")[:80])
             if text and (text := text.strip()):
                 inner.pieces.append(text)
                 if inner_in_link:
@@ -114,7 +114,7 @@ def _is_one_block(region: Region) -> bool:
 
 
 @lru_cache(maxsize=2048)
-def _opening(tag: object, classes: str) -> tuple[str, ...]:
+def _opening(tag: str, classes: str) -> tuple[str, ...]:
     return (f"{tag}:".upper(), *words_in(classes))
 
 
