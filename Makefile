@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint bench lock bytecode
+.PHONY: run test lint bench bench-extraction lock bytecode
 
 run: .venv/.run
 	$(BIN)/python -m quaero.checkout "$(CURDIR)/job_definitions"
@@ -29,6 +29,20 @@ bench: bytecode
 	.venv/peer/bin/python -m tests.benchmarks.fidelity
 	for name in recrawl polite_hosts commands kills large_site extraction_growth source_tick \
 		small_server scale; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+	$(MAKE) bench-extraction
+
+# PAGES names the sets of pages to score. The generators also need Node.js 22, mdbook, rustdoc and
+# javadoc.
+bench-extraction: bytecode
+	$(PYTHON) -m venv .venv/peer
+	.venv/peer/bin/pip install --quiet -r requirements.txt trafilatura mkdocs-material nbconvert \
+		sphinx myst-parser sphinx-copybutton sphinx-design sphinx-tabs sphinx-inline-tabs furo \
+		sphinx-rtd-theme pydata-sphinx-theme sphinx-book-theme
+	$(if $(PAGES),,@echo 'Main content is not scored: set PAGES, as docs/performance.md says.')
+	for pages in $(PAGES); do for who in "--quaero $(BIN)/quaero" --peer; do \
+		.venv/peer/bin/python tests/benchmarks/score_extraction.py $$who $$pages || exit; done; done
+	.venv/peer/bin/python -m tests.benchmarks.extraction_speed $(PAGES)
+	PATH="$(CURDIR)/.venv/peer/bin:$$PATH" python -m tests.benchmarks.generators .venv/generators
 
 # As an install does. Where Python may not write it, each command would compile the source again.
 bytecode: .venv/.dev
