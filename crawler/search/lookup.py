@@ -14,6 +14,15 @@ from crawler.search.syntax import Group, Query, Term
 from jobs.db import batches
 
 BATCH = 100
+# Past so many documents, those that have less to do with a word are not listed for ranking.
+MOST_LISTED = 2500
+# The levels in the order in which they are listed, and about how many times as many documents
+# have the word at all as have been listed by then.
+_STEPS = [
+    ((Level.FREQUENT, Level.HEADING, Level.TITLE), 3.0),
+    ((Level.REPEATED,), 1.5),
+    ((Level.MENTIONED,), 1.0),
+]
 
 # From a document's id to how much it has to do with a term.
 Levels = dict[int, Level]
@@ -54,6 +63,20 @@ class Lookup:
             self._documents[term] = found
         return self._documents[term]
 
+    def leading(self, term: Term) -> tuple[Levels, int]:
+        """Like `documents`, but quick for a common word. Also about how many have it in all."""
+        readings = {language: self.reading(term, language) for language in self.languages}
+        is_phrase = any(len(reading.keys) > 1 for reading in readings.values())
+        if self.count <= MOST_LISTED or self.is_upgrading or is_phrase or term in self._documents:
+            return self.documents(term), len(self.documents(term))
+        found: Levels = {}
+        for levels, times in _STEPS:
+            for language, reading in readings.items():
+                found = self._listed(reading.keys[0], language, levels) | found
+            if len(found) > MOST_LISTED:
+                return found, int(len(found) * times)
+        return found, len(found)
+
     def spelled(self, key: str) -> set[int]:
         """The documents that have this very word, and not only another form of it."""
         return set().union(*(self._listed([key], language) for language in self.languages))
@@ -86,10 +109,12 @@ class Lookup:
             if reading.pattern.search(entry.text.lower())
         }
 
-    def _listed(self, words: Iterable[str], language: str) -> Levels:
-        keys = [[key_prefix(level, language) + word for word in words] for level in Level]
+    def _listed(
+        self, words: Iterable[str], language: str, levels: Iterable[Level] = Level
+    ) -> Levels:
+        keys = [[key_prefix(level, language) + word for word in words] for level in levels]
         found: Levels = {}
-        for level, ids in zip(Level, index.listed_under(keys), strict=True):
+        for level, ids in zip(levels, index.listed_under(keys), strict=True):
             found.update(dict.fromkeys(ids, level))
         return self._seen(found)
 

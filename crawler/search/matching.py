@@ -18,13 +18,16 @@ class Keyword:
     term: Term
     documents: Levels
     weight: float
+    # Its word is so common that `documents` are only those that use it most.
+    is_partial: bool = False
 
 
 class Match:
     """The documents that have all that a query requires, or else any of its words."""
 
-    def __init__(self, query: Query, lookup: Lookup) -> None:
-        self.lookup = lookup
+    def __init__(self, query: Query, lookup: Lookup, *, complete: bool = False) -> None:
+        """Unless it must be `complete`, it may leave out documents that would rank far down."""
+        self.lookup, self._complete = lookup, complete
         self.keywords: dict[Term, Keyword] = {}
         self.corrections: dict[str, str] = {}
         self._tries = MOST_CORRECTIONS
@@ -45,6 +48,7 @@ class Match:
             self.ids = lookup.having_all(required)
         else:
             self.ids = set().union(*(keyword.documents for keyword in self.keywords.values()))
+        self.capped = not required and any(k.is_partial for k in self.keywords.values())
         for term in query.excluded:
             self._exclude(term)
 
@@ -86,12 +90,15 @@ class Match:
                     self._add(Term(word), LESSER)
 
     def _add(self, term: Term, share: float = 1, among: set[int] | None = None) -> bool:
-        documents = self.lookup.documents(term)
-        weight = share * self.lookup.rarity(len(documents))
+        if among is None and not self._complete:
+            documents, count = self.lookup.leading(term)
+        else:
+            count = len(documents := self.lookup.documents(term))
+        weight, is_partial = share * self.lookup.rarity(count), count > len(documents)
         if among is not None:
             documents = {pk: documents[pk] for pk in among}
         if documents and (term not in self.keywords or weight > self.keywords[term].weight):
-            self.keywords[term] = Keyword(term, documents, weight)
+            self.keywords[term] = Keyword(term, documents, weight, is_partial)
         return bool(documents)
 
     def _add_together(self, words: list[str]) -> bool:

@@ -75,13 +75,15 @@ class Scored:
 
 
 def rough_order(match: Match, limit: int) -> list[int]:
-    scores = dict.fromkeys(sorted(match.ids), 0.0)
+    scores = dict.fromkeys(match.ids, 0.0)
     for keyword in match.keywords.values():
-        worth = {level: keyword.weight * score for level, score in LEVEL_SCORES.items()}
+        worth = [0, *(keyword.weight * score for score in LEVEL_SCORES.values())]
         for pk, level in keyword.documents.items():
             if pk in scores:
                 scores[pk] += worth[level]
-    return heapq.nlargest(limit, scores, key=scores.__getitem__)
+    least = min(heapq.nlargest(limit, scores.values()), default=0)
+    best = sorted(pk for pk, score in scores.items() if score >= least)
+    return sorted(best, key=scores.__getitem__, reverse=True)[:limit]
 
 
 def score_first(match: Match, ids: list[int]) -> tuple[list[Scored], list[int]]:
@@ -136,10 +138,12 @@ class _Scorer:
         labelled: defaultdict[int, float] = defaultdict(float)
         label_starts = [0, *accumulate(len(label) + 1 for label in labels)]
         for keyword, reading in self.keywords:
-            if pk not in keyword.documents:
+            if pk not in keyword.documents and not keyword.is_partial:
                 continue
             weight = keyword.weight
-            counts = _counts(reading.pattern, text, starts) or _as_a_part(reading, entry, starts)
+            counts = _counts(reading.pattern, text, starts)
+            if not counts and pk in keyword.documents:
+                counts = _as_a_part(reading, entry, starts)
             counts.pop(0, 0)
             mentions = {
                 at: times / (1 - B + B / USUAL_PASSAGE * (starts[at + 1] - starts[at]))

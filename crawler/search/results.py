@@ -58,6 +58,8 @@ class Hit:
 class Results:
     hits: list[Hit]
     total: int
+    # More than `total` match, but have only a very common word of the query, and seldom.
+    capped: bool = False
     # Sentences for the user, such as that a typo was mended. Show them with the hits.
     notes: list[str] = field(default_factory=list)
     # From each word that no document has to the one that was searched for.
@@ -99,10 +101,12 @@ def search(
         for scored in page
         if (document := found.get(scored.id))
     ]
-    return Results(hits, len(match.ids), notes, match.corrections)
+    return Results(hits, len(match.ids), match.capped, notes, match.corrections)
 
 
-def match_of(text: str, filters: Filters | None, *, typing: bool = False) -> Match | None:
+def match_of(
+    text: str, filters: Filters | None, *, typing: bool = False, complete: bool = False
+) -> Match | None:
     """Which documents match, in no order. None if the query has no words."""
     query, filters = syntax.parse(text, typing=typing), filters or Filters()
     if query.source_type:
@@ -112,10 +116,12 @@ def match_of(text: str, filters: Filters | None, *, typing: bool = False) -> Mat
         raise Refused("Add a word to look for: -word and type: only narrow a search")
     if not query.groups:
         return None
-    match = Match(query, lookup := Lookup(within))
+    match = Match(query, lookup := Lookup(within), complete=complete)
     # An error message quotes the user's own names, which no manual has.
     if not match.ids and _QUOTING_MESSAGE.search(text):
-        match = Match(syntax.parse(re.sub('["“”]', " ", text), typing=typing), lookup)
+        match = Match(
+            syntax.parse(re.sub('["“”]', " ", text), typing=typing), lookup, complete=complete
+        )
         match.notes.append("No document has what the message quotes, so its quotes were ignored.")
     return match
 

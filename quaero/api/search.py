@@ -24,6 +24,6 @@ def search_documents(request: HttpRequest, asked: Query[Search]) -> dict[str, An
     results = [
         document_json.one(hit.document, content=asked.content) | hit.excerpt() for hit in found.hits
     ]
-    reply = {"results": results, "count": len(results), "query": asked.q, "capped": False}
+    reply = {"results": results, "count": len(results), "query": asked.q, "capped": found.capped}
     reply |= {"notes": found.notes, "corrections": found.corrections}
     return reply | asked.envelope(found.total)

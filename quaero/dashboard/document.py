@@ -69,7 +69,8 @@ def markdown_file(request: HttpRequest, pk: int) -> HttpResponseBase:
 def _outline(document: Document, anchors: list[Anchor]) -> list[dict[str, Any]]:
     """Its headings, and the terms that the page gave an id."""
     text, ids = document.content_markdown, dict(reversed(anchors))
-    entries, line, done = [], 0, 0
+    entries: list[dict[str, Any]] = []
+    line = done = 0
     above: list[int] = []
     for label in passages.outline(text, document.content.anchors):
         line, done = line + text.count("\n", done, label.start), label.start

@@ -49,7 +49,8 @@ class Command(BaseCommand):
             self.stdout.write(f"   {self.marked(hit.snippet)}\n\n")
         for note in found.notes:
             self.say(note)
-        self.say(f"{len(found.hits)} of {found.total:,}" if found.hits else "No matches.")
+        more = "more than " * found.capped
+        self.say(f"{len(found.hits)} of {more}{found.total:,}" if found.hits else "No matches.")
 
     def marked(self, pieces: list[Piece]) -> str:
         bold = self.stdout.isatty()

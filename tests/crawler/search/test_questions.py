@@ -140,3 +140,12 @@ def test_definitions_may_be_repeated_and_must_exist(api, capsys):
 def test_an_option_in_a_query_gets_a_hint():
     with pytest.raises(Refused, match="quaero search -- --force-with-lease"):
         Command().run_from_argv(["quaero", "search", "--force-with-lease"])
+
+
+def test_a_very_common_word_lists_only_the_documents_that_use_it_most(monkeypatch):
+    monkeypatch.setattr("crawler.search.lookup.MOST_LISTED", 2)
+    for number in range(6):
+        write(f"n{number}", "fox " * (9 if number < 3 else 1) + "and more " * 400)
+    found = search("fox")
+    assert (found.total, found.capped) == (3, True)
+    assert (search("+fox").total, search("+fox").capped) == (6, False)
