@@ -14,7 +14,7 @@ MIN_ARTICLE_LENGTH = 250
 
 _CONTAINERS = ("div", "section", "aside", "ol", "ul", "article")
 _TITLES = ("h2", "h3", "h4")
-_COMMENTS = r"(?:comments?|kommentare|commentaires|comentarios|commenti|reacties|responses)"
+_COMMENTS = r"(?:comments?|kommentare|commentaires|comentarios|commenti|reacties)"
 # The words of one class or id. Those such as "has-comments" describe the article itself.
 _NAME = re.compile(
     rf"(?!(?:has|no|with|tone|category|tag|type|section|is) )(?:\w+ ){{0,2}}{_COMMENTS}"
@@ -22,10 +22,10 @@ _NAME = re.compile(
 )
 is_title = re.compile(
     rf"(?:\d+ |readers?\W* |leser)?{_COMMENTS}\W*\d*\W*"
-    rf"|\d+ (?:{_COMMENTS}|replies|thoughts|antworten|gedanken) (?:on|to|zu|auf|sur) .*",
+    rf"|\d+ (?:{_COMMENTS}|replies|responses|thoughts|antworten|gedanken) (?:on|to|zu|auf|sur) .*",
     re.I,
 ).fullmatch
-might_be_name = re.compile("omm?ent|disqus|reacties|responses").search
+might_be_name = re.compile("omm?ent|disqus|reacties").search
 _SIGNATURE = re.compile("author|avatar|reply|date|user|meta|autor")
 _DISCUSSION_KIND = re.compile("forum|qapage|question|discourse|vbulletin|phpbb|mybb|flarum")
 _DISCUSSION_URL = re.compile(
@@ -42,7 +42,12 @@ def remove_comments(part: Element, head: Head, suspects: Iterable[Element] | Non
     if not (found or titles) or is_discussion(head):
         return False
     sections = {element: [element] for element in found}
-    sections |= {title: [title, *title.itersiblings()] for title in titles[:3]}
+    for title in titles[:3]:
+        section = [title, *title.itersiblings()]
+        # With code, a table or a next section after it, the title is one of the text's own.
+        marks = (mark for e in section[1:] for mark in e.iter("pre", "th", str(title.tag)))
+        if next(marks, None) is None:
+            sections[title] = section
     article = next((a for h1 in part.iter("h1") for a in h1.iterancestors("article")), None)
     length, removed = 0, False
     for element in list(part.iter("h1", "p", "br", *_CONTAINERS, *_TITLES)):

@@ -139,6 +139,13 @@ def test_a_forum_keeps_its_posts(start, extra):
     assert markdown_of(html).count(REMARK) == 8
 
 
-def test_a_section_about_comments_stays():
-    section = '<section id="comments"><h2>Comments</h2><p>They start with a hash.</section>'
+@pytest.mark.parametrize(
+    "section",
+    [
+        '<section id="comments"><h2>Comments</h2><p>They start with a hash.</section>',
+        '<div class="responses"><h2>Responses</h2><p class="meta">They start with a hash.</div>',
+        '<h2>Comments</h2><p class="date">Since 2.0<h2>Tags</h2><p>They start with a hash.',
+    ],
+)
+def test_a_section_of_the_text_stays_whatever_it_is_called(section):
     assert markdown_of(f"<h1>Syntax</h1>{TEXT}{section}").endswith("They start with a hash.")
