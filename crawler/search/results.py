@@ -24,6 +24,7 @@ from jobs.errors import Refused
 # Of a code block or table row that is too long for a passage, this much is searched for a snippet.
 MOST_SCANNED = 100_000
 MOST_COMPARED = 4
+_OPENING_HEADINGS = re.compile(r"\A(?:#{1,6} .*\n+)+")
 _QUOTING_MESSAGE = re.compile(r'^[^"“”]*\w: .*["“”]', re.DOTALL)
 
 
@@ -156,7 +157,10 @@ def _hit(document: Document, best: tuple[Place, Place], highlighter: Highlighter
         else near[0]
     )
     text = texts[passage]
-    snippet = highlighter.snippet(text)
+    # The headings are shown above the snippet, so it repeats them only if nothing else matched.
+    snippet = highlighter.snippet(_OPENING_HEADINGS.sub("", text))
+    if not any(piece.matched for piece in snippet):
+        snippet = highlighter.snippet(text)
     link = link_to(document, _anchor(passage, highlighter))
     title = highlighter.mark(str(document))
     return Hit(document, title, snippet, link, passage.heading_path, text, passage.start)

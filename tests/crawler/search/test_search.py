@@ -139,7 +139,13 @@ def test_the_end_of_a_long_document_is_searched_and_shown():
 def test_a_snippet_drops_markup_and_keeps_code():
     text = "## Use\n\n*See* [the **fox**](https://example.com/) in `[x*2 for x in a[0]]` \\* 3"
     write("a", text)
-    assert search("fox").hits[0].as_json()["brief"] == "Use See the fox in [x*2 for x in a[0]] * 3"
+    assert search("fox").hits[0].as_json()["brief"] == "See the fox in [x*2 for x in a[0]] * 3"
+
+
+def test_a_snippet_repeats_its_heading_only_if_nothing_else_matched():
+    write("a", "# Farm\n\n## Hens and foxes\n\nLock the hens up.")
+    assert search("hens").hits[0].as_json()["brief"] == "Lock the hens up."
+    assert marked(search("foxes").hits[0].snippet) == ["foxes"]
 
 
 def test_a_snippet_drops_the_brackets_of_a_linked_image():
