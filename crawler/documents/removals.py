@@ -25,6 +25,7 @@ RUNS_OF_DOUBT = 3
 
 class Evidence(Enum):
     GONE = auto()  # The site says so, as with a 404.
+    MOVED = auto()  # The site says so, and the same text is stored at the new address.
     MISSING = auto()  # It seems so, as with a soft 404. Three runs in a row make it certain.
     UNCLEAR = auto()  # Something else stands in the page's place, or the page is refused.
     FAILING = auto()  # The server is in trouble, as with a 503 or a timeout.
@@ -94,7 +95,8 @@ def apply(
         if doubt.hold == Doubt.Hold.SITE:
             doubt.hold = ""
         is_certain = finding.evidence is Evidence.GONE or doubt.missing_runs >= RUNS_OF_DOUBT
-        if is_certain and not doubt.hold and not too_many:
+        loses_nothing = finding.evidence is Evidence.MOVED
+        if loses_nothing or (is_certain and not doubt.hold and not too_many):
             going[finding.reason].append(doubt.pk)
             continue
         if is_certain:

@@ -138,7 +138,9 @@ def _alike(pages: Sequence[Page]) -> Q:
 def _gives_way(tx: CrawlTransaction, rival: Document, draft: Draft) -> bool:
     """A document from an earlier run keeps its place, except against an earlier start URL."""
     ours, theirs = (preference(page, tx.rules.scope) for page in (draft, rival))
-    return ours < theirs if rival.created_at >= tx.crawl.began_at else ours[0] < theirs[0]
+    if rival.created_at >= tx.crawl.began_at:
+        return ours < theirs
+    return ours[0] < theirs[0] and tx.is_current
 
 
 def _replace(tx: CrawlTransaction, rival: Document, winner: Page) -> None:

@@ -1,11 +1,13 @@
 """Compares each page of a recrawl with its document, and decides whether it may be written now.
 
-A page that still says most of what it said is. One that was rewritten waits on its row for the
-crawl's end, when `closing.verdict` can see what became of the other pages. So does a new page that
-is short or was reached through a rewrite, as it may be the same wall at another address.
+A page that still says most of what it said is written at once. One that was rewritten waits on its
+row for the crawl's end, when `closing.verdict` can see what became of the other pages. A new page
+may be a wall at another address, or belong to one. So it waits too if it is short, if a redirect or
+a rewritten page led to it, or if a start page is waiting.
 """
 
 from dataclasses import asdict, replace
+from typing import Any
 
 from crawler.documents import store
 from crawler.documents.store import Draft
@@ -26,13 +28,14 @@ def screen(tx: CrawlTransaction, results: list[RowResult]) -> list[RowResult]:
         return results
     keys = [result.draft.key for result in results if result.draft]
     documents = store.find(tx.plan.author.definition_id, keys)
+    start_waits = tx.rows.filter(kind=Kind.START, code=Code.WAITING).exists()
     kept = []
     for result in results:
         if draft := result.draft:
             old = documents.get(draft.key)
             result.stored = old = None if old is None or old.removed_at else old
             if old is None:
-                _screen_new_page(tx, result, draft)
+                _screen_new_page(tx, result, draft, start_waits)
             elif old.step in tx.plan.earlier_steps:
                 result.outcome = Outcome.UNCHANGED if result.to_store else result.outcome
             elif (old.title, old.text_hash) != (draft.title, draft.text_hash):
@@ -43,12 +46,12 @@ def screen(tx: CrawlTransaction, results: list[RowResult]) -> list[RowResult]:
     return kept
 
 
-def _screen_new_page(tx: CrawlTransaction, result: RowResult, draft: Draft) -> None:
+def _screen_new_page(
+    tx: CrawlTransaction, result: RowResult, draft: Draft, start_waits: bool
+) -> None:
     text, parent_title = stubs.Text(draft.title, draft.text), result.row.noted.waiting_parent
-    is_diversion = result.kind == Kind.START and result.redirected
-    if result.to_store and (
-        len(text.body) < LONGEST_WALL or is_diversion or parent_title is not None
-    ):
+    is_suspect = start_waits or result.redirected or parent_title is not None
+    if result.to_store and (is_suspect or len(text.body) < LONGEST_WALL):
         _wait(tx, result, draft, marks=stubs.new_marks_of(text, draft.url))
         if parent_title == draft.title:  # A parked domain links to copies of itself without end.
             result.links = []
@@ -60,8 +63,12 @@ def _screen_edit(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Doc
         return
     before = stubs.Text(old.title, plain_text(old.content_markdown))
     after = stubs.Text(draft.title, draft.text)
-    # Other selectors, or another extractor, may well keep a small part of the same page.
-    is_excerpt = old.recipe != draft.recipe and stubs.is_excerpt(before, after)
+    # Other selectors, or another extractor, may well keep a small part of the same page. So may
+    # a wall, which is told by its password field or its noindex.
+    may_be_a_wall = result.has_password_field or says_noindex
+    is_excerpt = (
+        old.recipe != draft.recipe and not may_be_a_wall and stubs.is_excerpt(before, after)
+    )
     # A rendered page has lost words, along with a request that used not to fail.
     failed, failed_before = (set(page.metadata.get("failed_requests", ())) for page in (draft, old))
     lacks_data = bool(failed - failed_before) and stubs.share_kept(before.body, after.body) < 1
@@ -73,24 +80,23 @@ def _screen_edit(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Doc
     if says_noindex and not is_stub and stubs.share_kept(before.body, after.body) >= 0.5:
         return
     _check_validators(tx, result, draft, old)
-    marks = stubs.new_marks_of(after, draft.url), stubs.marks_of(before, draft.url)
-    is_stub |= says_noindex
-    _wait(tx, result, None if says_noindex else draft, *marks, is_stub=is_stub)
-    if is_stub and stubs.is_not_found(after):
+    _wait(
+        tx,
+        result,
+        None if says_noindex else draft,
+        marks=stubs.new_marks_of(after, draft.url),
+        old_marks=stubs.marks_of(before, draft.url),
+        sample=stubs.sample_of(after),
+        old_sample=stubs.sample_of(before),
+        is_stub=is_stub or says_noindex,
+    )
+    if stubs.is_not_found(before, after):
         result.skip(Code.SOFT_404, "A soft 404: it says that nothing is here")
 
 
-def _wait(
-    tx: CrawlTransaction,
-    result: RowResult,
-    draft: Draft | None,
-    marks: list[int],
-    old_marks: list[int] | None = None,
-    *,
-    is_stub: bool = False,
-) -> None:
-    notes = replace(result.row.noted, marks=marks, old_marks=old_marks or (), is_stub=is_stub)
-    tx.write_notes(result.row, replace(notes, draft=asdict(draft) if draft else None))
+def _wait(tx: CrawlTransaction, result: RowResult, draft: Draft | None, **notes: Any) -> None:
+    fields = asdict(draft) if draft else None
+    tx.write_notes(result.row, replace(result.row.noted, draft=fields, **notes))
     result.outcome, result.code, result.reason = Outcome.STORED, Code.WAITING, WAITS
 
 
@@ -114,7 +120,7 @@ def _is_asked_again(tx: CrawlTransaction, result: RowResult, draft: Draft, old: 
 
 
 def _check_validators(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Document) -> None:
-    """For a page that has changed. Had a conditional request missed that, all may be stale."""
+    """For a changed page. If it kept its validator, the site's other pages may be stale too."""
     pairs = (old.etag, draft.etag), (old.last_modified, draft.last_modified)
     is_spot_check = not result.conditional_on and old.recipe == draft.recipe
     is_missed = is_spot_check and any(was and was == now for was, now in pairs)

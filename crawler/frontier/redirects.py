@@ -71,8 +71,8 @@ def _pass_gate(tx: CrawlTransaction, result: RowResult, chain: list[int]) -> Non
         tx.write_notes(hop, replace(hop.noted, is_gate=True))
     if site.cookies != before:
         redirected = tx.rows.filter(outcome=Outcome.SKIPPED, code=Code.REDIRECT)
-        for row in redirected.only("url", "origin", "notes"):
-            if row.noted.target in chain and not row.noted.is_gate:
+        for row in redirected.filter(notes__target__in=chain).only("url", "origin", "notes"):
+            if not row.noted.is_gate:
                 _revisit(tx, row)
 
 

@@ -16,7 +16,7 @@ from crawler.models.frontier import PAGE_KINDS
 from jobs import db, logs, steps
 from jobs.db import ordered
 from jobs.errors import NotFound
-from jobs.models import Job, JobLog
+from jobs.models import Job, JobDefinition, JobLog
 from jobs.queue.delivery import Delivery
 from jobs.utils.text import storable
 
@@ -114,6 +114,12 @@ class CrawlTransaction:
     @cached_property
     def collection(self) -> Collection:
         return Collection.objects.get(definition_id=self.step.definition_id, step=self.step.name)
+
+    @cached_property
+    def is_current(self) -> bool:
+        """False for a rerun by an older definition, which cannot say what is covered now."""
+        specs = JobDefinition.objects.filter(pk=self.step.definition_id).values_list("spec")
+        return any(spec["steps"] == self.job.snapshot["steps"] for (spec,) in specs)
 
     def update_scope(self) -> None:
         self.rules.scope.folders = tuple(sorted(self.crawl.folders, key=self.crawl.folders.get))

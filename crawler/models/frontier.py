@@ -119,11 +119,13 @@ class Notes:
     title: str | None = None
     orphan: bool = False
 
-    # For a page that waits for the crawl's end: its `Draft`, its `stubs.marks_of` now and before,
-    # and whether it is a stub by itself.
+    # For a page that waits for the crawl's end: its `Draft`, its `stubs.marks_of` and
+    # `stubs.sample_of` now and before, and whether it is a stub by itself.
     draft: dict[str, Any] | None = None
     marks: Sequence[int] = ()
     old_marks: Sequence[int] = ()
+    sample: Sequence[int] = ()
+    old_sample: Sequence[int] = ()
     is_stub: bool = False
     # The link targets of a first response, to compare with those of a second.
     link_targets: Sequence[str] = ()

@@ -4,18 +4,21 @@ A page is judged by what it was and by what other pages turned into, so no langu
 Words are read only to name what a stub is, as in `is_not_found`.
 """
 
+import heapq
 import re
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from crawler.hashing import short_hash
 
-LONGEST_STUB = 1000
-LEAST_LOSS = 80  # Characters. A page that was hardly longer than a stub has not shrunk to one.
-MANY = 3
+LONGEST_STUB = 1000  # As `Text.size` counts.
+LEAST_LOSS = 80  # A page that was hardly longer than a stub has not shrunk to one.
+MANY = 3  # So many unlike pages do not turn into the same one by chance.
 
 _WORD = re.compile(r"\b[^\W\d]+\b")
+_CJK = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _HEADING = re.compile(r"(?m)^#+ .*")
 _LINK = re.compile(r"\[[^][]*\]")
 # What differs between two servings of one text: request ids and the time.
@@ -40,8 +43,13 @@ class Text(NamedTuple):
         return f"{self.title} | {self.body.lstrip('# ').partition(chr(10))[0][:100]}"
 
     @property
+    def size(self) -> int:
+        """In characters. A Chinese, Japanese or Korean one says about as much as three others."""
+        return len(self.body) + 2 * _CJK.subn("", self.body)[1]
+
+    @property
     def is_short(self) -> bool:
-        return len(self.body) < LONGEST_STUB
+        return self.size < LONGEST_STUB
 
 
 # The marks of a page that has nothing but headings and links, which many real pages share.
@@ -55,7 +63,12 @@ def share_kept(old: str, new: str) -> float:
 
 
 def is_rewrite(old: Text, new: Text) -> bool:
-    return share_kept(old.body, new.body) < 0.7
+    # A table of figures can lose most of itself and none of its words.
+    return share_kept(old.body, new.body) < 0.7 or _has_shrunk(old, new)
+
+
+def _has_shrunk(old: Text, new: Text) -> bool:
+    return new.size < min(old.size / 2, old.size - LEAST_LOSS)
 
 
 def is_excerpt(old: Text, new: Text) -> bool:
@@ -63,10 +76,13 @@ def is_excerpt(old: Text, new: Text) -> bool:
 
 
 def is_stub(old: Text, new: Text, *, has_password_field: bool) -> bool:
-    """For a rewrite: whether so little is left that it says nothing about the document."""
-    shrunk = len(new.body) < min(len(old.body) / 2, len(old.body) - LEAST_LOSS)
-    statuses = {*_ERROR_STATUS.findall(new.headline)} - {*_ERROR_STATUS.findall(old.headline)}
-    return new.is_short and (shrunk or has_password_field or bool(statuses) or is_not_found(new))
+    """For a rewrite: whether what is there now says nothing about the document."""
+    signs = _has_shrunk(old, new) or has_password_field or bool(_new_statuses(old, new))
+    return (new.is_short and signs) or is_not_found(old, new)
+
+
+def _new_statuses(old: Text, new: Text) -> set[str]:
+    return {*_ERROR_STATUS.findall(new.headline)} - {*_ERROR_STATUS.findall(old.headline)}
 
 
 def marks_of(text: Text, url: str) -> list[int]:
@@ -77,9 +93,12 @@ def marks_of(text: Text, url: str) -> list[int]:
     """
     path = url[url.index("/", 8) :]
     body = _HEADING.sub("", text.body).replace(url, "").replace(f" {path}", " ").strip()
-    wording = " ".join(_WORD.findall(_LINK.sub("", body)))
-    parts = f"text {_INCIDENTAL.sub('', body)}", f"wording {wording}", f"title {text.title}"
+    parts = f"text {_INCIDENTAL.sub('', body)}", f"wording {_wording(body)}", f"title {text.title}"
     return list(map(short_hash, parts))
+
+
+def _wording(body: str) -> str:
+    return " ".join(_WORD.findall(_LINK.sub("", body)))
 
 
 def new_marks_of(text: Text, url: str) -> list[int]:
@@ -96,14 +115,33 @@ def shared_marks(rewrites: Iterable[tuple[Sequence[int], Sequence[int]]], many: 
     return {mark for mark, olds in formerly.items() if len(olds) >= many}
 
 
+def sample_of(text: Text) -> list[int]:
+    """A MinHash sketch of its wording. Texts that are nearly the same share most of it."""
+    wording = _wording(_HEADING.sub("", text.body[:5000])).encode()
+    return heapq.nsmallest(24, {zlib.crc32(wording[n : n + 24]) for n in range(len(wording) - 23)})
+
+
+def shared_samples(samples: Mapping[int, Sequence[int]], many: int, least: float) -> set[int]:
+    """The keys of the samples of which the share `least`, or more, recurs in `many` of them."""
+    pages = Counter(part for sample in samples.values() for part in sample)
+    return {
+        key
+        for key, sample in samples.items()
+        if sample and sum(pages[part] >= many for part in sample) >= least * len(sample)
+    }
+
+
 def is_soft_404(text: Text) -> bool:
     """Whether a page says in its title that it is not there, whatever it was before."""
     return len(text.body) <= 300 and any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(text.title)))
 
 
-def is_not_found(stub: Text) -> bool:
-    parts = _TITLE_PARTS.split(stub.headline)
-    return any(map(_NOT_FOUND.fullmatch, parts)) or "404" in _ERROR_STATUS.findall(stub.headline)
+def is_not_found(old: Text, new: Text) -> bool:
+    """Whether a rewritten page has begun to say that it is not there. It may be about 404s."""
+    said, says = (
+        any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(t.headline))) for t in (old, new)
+    )
+    return (says and not said) or (new.is_short and "404" in _new_statuses(old, new))
 
 
 def is_sign_in_form(text: Text) -> bool:

@@ -64,7 +64,8 @@ def write_waiting(begin: Begin) -> Verdict:
                 with begin() as tx:
                     waiting.fail_next(tx)
             size = 1
-    return judged if judged.is_itself else verdict.judge(tx)
+    # What was refused or written since then changes the findings.
+    return judged if judged.is_itself and not judged.findings else verdict.judge(tx)
 
 
 def _settle_documents(begin: Begin) -> bool:

@@ -11,15 +11,9 @@ from crawler.policy import codes
 from crawler.policy.codes import Code
 from crawler.policy.scope import Scope, folder_of, site_of
 from jobs.db.batches import batched
-from jobs.models import JobDefinition, Status
+from jobs.models import Status
 
 _ANSWERED = (Code.REDIRECT, Code.DUPLICATE, Code.NOINDEX, Code.FOLLOW_ONLY, Code.LISTING)
-
-
-def is_current(tx: CrawlTransaction) -> bool:
-    """A rerun of an older job crawls by an old text, which cannot say what is covered now."""
-    spec = JobDefinition.objects.filter(pk=tx.step.definition_id).values_list("spec", flat=True)
-    return any(now["steps"] == tx.job.snapshot["steps"] for now in spec)
 
 
 def generous_scope(tx: CrawlTransaction) -> Scope:
@@ -59,7 +53,7 @@ def adopt_orphans(tx: CrawlTransaction) -> None:
     names = [*plan.earlier_steps, tx.step.name, *plan.later_steps]
     orphans = removals.present(tx.step.definition_id).filter(action="crawl").exclude(step__in=names)
     former = set(orphans.values_list("step", flat=True).distinct())
-    if not former or not is_current(tx):
+    if not former or not tx.is_current:
         return
     earlier = tx.job.children.filter(name__in=plan.earlier_steps)
     is_last = not plan.later_steps and not earlier.exclude(status=Status.COMPLETED).exists()
@@ -70,7 +64,7 @@ def adopt_orphans(tx: CrawlTransaction) -> None:
 
 
 def no_longer_covered(tx: CrawlTransaction) -> dict[int, Finding]:
-    if not is_current(tx):
+    if not tx.is_current:
         return {}
     scope, found = generous_scope(tx), {}
     for document, row in findings.unchecked(tx):

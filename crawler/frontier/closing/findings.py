@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from crawler.documents import removals
+from crawler.documents import removals, store
 from crawler.documents.removals import Evidence, Finding
 from crawler.frontier.transaction import CrawlTransaction
 from crawler.models import CrawlUrl, Document, Outcome
@@ -13,11 +13,14 @@ from crawler.policy import codes, link_rules
 from crawler.policy.codes import Code
 from jobs.db.batches import batched
 
+_READ = (Outcome.STORED, Outcome.UNCHANGED)
+
 
 def unchecked(tx: CrawlTransaction) -> Iterator[tuple[Document, CrawlUrl | None]]:
     """The step's documents that this run has not confirmed, each with its row if it has one."""
     documents = removals.owned_by(tx.plan.author).filter(checked_at__lt=tx.crawl.began_at)
-    for batch in batched(documents.only("key", "key_hash", "title").iterator(), 900):
+    documents = documents.only("key", "key_hash", "title", "text_hash")
+    for batch in batched(documents.iterator(), 900):
         rows = {row.key: row for row in tx.rows.filter(key__in=[d.key_hash for d in batch])}
         yield from ((document, rows.get(document.key_hash)) for document in batch)
 
@@ -57,19 +60,25 @@ def _finding_of_redirect(tx: CrawlTransaction, document: Document, row: CrawlUrl
     if _is_failing(end):
         return Finding(Evidence.FAILING, f"{row.reason}: {end.reason}")
     is_dead_end = end.code in (Code.GONE, Code.SOFT_404)
+    title, text_hash = _page_at(tx, end)
+    is_same_text = text_hash == document.text_hash
+    if is_permanent and is_same_text and end.outcome in _READ:
+        return Finding(Evidence.MOVED, row.reason)
     if is_permanent:
         has_moved = is_dead_end or end.outcome != Outcome.FAILED
         return Finding(Evidence.GONE if has_moved else Evidence.UNCLEAR, row.reason)
-    has_moved = is_dead_end or end.code == Code.DUPLICATE or _title_at(tx, end) == document.title
+    has_moved = is_dead_end or is_same_text or title == document.title
     return Finding(Evidence.MISSING if has_moved else Evidence.UNCLEAR, row.reason)
 
 
-def _title_at(tx: CrawlTransaction, row: CrawlUrl) -> str | None:
-    if draft := row.noted.draft:
-        return str(draft["title"])
+def _page_at(tx: CrawlTransaction, row: CrawlUrl) -> tuple[str | None, int]:
+    """The title and the text's hash of the page that this run read there, as far as known."""
+    if row.noted.draft:
+        draft = store.Draft(**row.noted.draft)
+        return draft.title, draft.text_hash
     documents = removals.present(tx.step.definition_id).filter(key_hash=row.key)
-    is_read = row.outcome in (Outcome.STORED, Outcome.UNCHANGED)
-    return documents.values_list("title", flat=True).first() if is_read else None
+    page = documents.values_list("title", "text_hash").first() if row.outcome in _READ else None
+    return page or (row.noted.title, row.noted.text)
 
 
 def _is_failing(row: CrawlUrl) -> bool:

@@ -17,7 +17,7 @@ HINTS: dict[str, str] = {
     Code.EXCLUDED: "matched by exclude_patterns (--exclude)",
     Code.ROBOTS: "disallowed by robots.txt",
 }
-# A start page with one of these was read, and it is the verdict on the run that refused it.
+# A start page with one of these codes did answer, so `verdict` decides whether the job fails.
 _JUDGED = (Code.ERROR_PAGE, Code.NOTICE, Code.UNCONFIRMED, Code.SOFT_404)
 
 
@@ -54,8 +54,8 @@ def note_doubts(tx: CrawlTransaction, judged: Verdict) -> None:
         tx.note(f"{judged.reason}. As that is more than half, none was removed or overwritten")
     if held := tx.counts["held"]:
         tx.note(
-            f"{held:,} documents are held with their old text. `quaero documents held` says why; "
-            f"to go by what the site says now, {_how_to_accept(tx)}"
+            f"The run left {held:,} documents held with their old text. `quaero documents held` "
+            f"lists those that still are; to go by what the site says now, {_how_to_accept(tx)}"
         )
     if doubted := removals.owned_by(tx.plan.author).filter(held=False).exclude(doubt=None).count():
         tx.note(

@@ -8,13 +8,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from crawler.documents import removals
-from crawler.documents.removals import Finding
-from crawler.frontier.closing import findings
+from crawler.documents.removals import Evidence, Finding
+from crawler.frontier.closing import coverage, findings
 from crawler.frontier.transaction import CrawlTransaction
 from crawler.models import Doubt
 from crawler.policy.codes import Code
 
-# The pages of these were read, and only wait for the verdict or were refused by it.
+# Pages with these codes were read. They only wait for the verdict, or were refused by it.
 _REWRITTEN = (Code.WAITING, Code.UNCONFIRMED)
 
 
@@ -50,16 +50,19 @@ def judge(tx: CrawlTransaction) -> Verdict:
         read=own.filter(checked_at__gte=began, created_at__lt=began).count()
     )
     reasons: Counter[str] = Counter()
+    scope = coverage.generous_scope(tx)
     for document, row in findings.unchecked(tx):
         if not (row and findings.was_asked(row)):
-            # Those that vanished together count until a person decides, asked for or not.
-            tally["gone"] += holds.get(document.pk) == Doubt.Hold.MANY
+            # Pages that vanished together count until a person decides, asked for or not.
+            # Those that the definition has dropped say nothing about the site.
+            if holds.get(document.pk) == Doubt.Hold.MANY and not scope.judge(document.key):
+                tally["gone"] += 1
             continue
         if row.code != Code.WAITING:
             found[document.pk] = findings.finding_of(tx, document, row)
-        if row.code in _REWRITTEN:
+        if row.code in _REWRITTEN or found[document.pk].evidence is Evidence.MOVED:
             tally["read"] += 1
-        elif holds.get(document.pk) != Doubt.Hold.PAGE:  # That doubt is old, and already asked.
+        elif holds.get(document.pk) != Doubt.Hold.PAGE:  # Which says nothing about today.
             tally["gone" if found[document.pk].says_gone else "hidden"] += 1
             reasons[found[document.pk].reason] += 1
     commonest = reasons.most_common(1)[0][0] if reasons else ""

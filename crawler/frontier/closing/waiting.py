@@ -23,7 +23,7 @@ def rows(tx: CrawlTransaction) -> QuerySet[CrawlUrl]:
 
 
 def refuse_stubs(tx: CrawlTransaction) -> None:
-    """Those that are stubs by themselves, or by having turned into the same as other pages."""
+    """Fails the rewrites that are stubs by themselves, or have turned into the same as others."""
     rewrites = tx.rows.filter(code__in=(Code.WAITING, Code.ERROR_PAGE, Code.NOTICE))
     rewrites = rewrites.filter(
         outcome__in=(Outcome.STORED, Outcome.FAILED), notes__has_key="old_marks"
@@ -31,9 +31,14 @@ def refuse_stubs(tx: CrawlTransaction) -> None:
     marked = list(rewrites.values_list("pk", "notes__old_marks", "notes__marks"))
     if not marked:
         return
-    many = max(min(stubs.MANY, removals.owned_by(tx.plan.author).count()), 2)
+    confirmed = removals.owned_by(tx.plan.author).filter(checked_at__gte=tx.crawl.began_at)
+    many = max(min(stubs.MANY, len(marked) + confirmed.count()), 2)  # A run may ask for only two.
     shared = stubs.shared_marks(((old, new) for _, old, new in marked), many)
-    alike = [pk for pk, _, new in marked if not shared.isdisjoint(new)]
+    alike = {pk for pk, _, new in marked if not shared.isdisjoint(new)}
+    # A wall may vary a few words. Pages made from one template were nearly the same before, too.
+    now = dict(rewrites.values_list("pk", "notes__sample"))
+    before = dict(rewrites.values_list("pk", "notes__old_sample"))
+    alike |= stubs.shared_samples(now, many, 0.8) - stubs.shared_samples(before, many, 0.4)
     alone = rows(tx).filter(notes__has_key="is_stub").values_list("pk", flat=True)
     _refuse(tx, alike, Code.NOTICE, "It suddenly shows the same as other pages")
     _refuse(tx, list(alone), Code.ERROR_PAGE, "It has turned into a stub")

@@ -33,6 +33,24 @@ def test_an_old_snapshot_removes_nothing_that_the_definition_covers(manual, engi
     assert (changes(job), manual.texts()) == ([], manual.first_texts)
 
 
+def test_an_old_snapshot_puts_no_duplicate_in_the_place_of_a_document(engine, site):
+    server = site({f"/{name}/": page("Shared", text=prose("shared")) for name in ("old", "new")})
+    both = engine.crawl(f"{server.url}/old/", f"{server.url}/new/")
+    engine.crawl(f"{server.url}/new/")
+    removals.confirm(removals.held())
+    lifecycle.rerun(both)
+    engine.drain()
+
+    assert stored() == {"/new/"}
+
+
+def test_held_documents_that_the_definition_dropped_hold_up_no_rewrite(manual):
+    assert manual.crawl(exclude_patterns=["p[1-7]"]).progress["held"] == 7
+    manual.pages["/docs/p0"] = manual.page("/docs/p0", edition=2)
+
+    assert changes(manual.crawl(exclude_patterns=["p[1-7]"])) == [("changed", "/docs/p0")]
+
+
 def test_a_small_step_that_loses_most_of_its_pages_is_held(engine, site):
     server = site(folder("large", 10) | folder("small", 3))
     definition = steps(large=f"{server.url}/large/", small=f"{server.url}/small/")

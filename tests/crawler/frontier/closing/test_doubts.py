@@ -44,9 +44,21 @@ def test_a_lasting_temporary_redirect_leaves_one_document_at_the_new_address(man
     assert runs == [[], [], [("added", "/docs/new"), ("removed", P0)]]
 
 
-@pytest.mark.parametrize("title", ["Page not found", "404 – Seite nicht gefunden"])
-def test_a_lasting_soft_404_removes_and_a_failed_run_does_not_count(manual, title):
-    manual.healthy[P0] = page(title, text="…")
+def test_pages_that_redirect_to_copies_of_one_notice_have_not_moved(manual):
+    for path in manual.paths[:2]:
+        manual.pages[path] = redirect(notice := f"/docs/consent?next={path}")
+        manual.pages[notice] = page("Consent", text=prose("consent", 500))
+    for _ in range(3):
+        manual.crawl()
+
+    assert set(manual.held()) == set(manual.paths[:2])
+
+
+@pytest.mark.parametrize(
+    ("title", "words"), [("Page not found", 1), ("404 – Seite nicht gefunden", 300)]
+)
+def test_a_lasting_soft_404_removes_and_a_failed_run_does_not_count(manual, title, words):
+    manual.healthy[P0] = page(title, text=prose("suggestions", words))
     for trouble in (None, Reply("", 503), page("Wartung"), None):
         manual.replace_all(trouble) if trouble else manual.heal()
         assert changes(manual.crawl()) == []

@@ -25,6 +25,7 @@ WALLS = {
     "noindex sign-in": lambda seen: page("Connexion", text=PASSWORD, head=NOINDEX),
     "queue": lambda seen: page(f"Topic {seen.path}", text=f"あなたの順番: {next(serial)}"),
     "long notice": lambda seen: page(f"Topic {seen.path}", text=prose("terms", 300)),
+    "varying": lambda seen: page(seen.path, text=f"{prose(seen.path, 4)} {prose('terms', 300)}"),
     "parked": parked,
 }
 
@@ -39,6 +40,18 @@ def test_a_wall_fails_the_job_and_changes_nothing(manual, wall):
 
     manual.heal()
     assert (manual.crawl().status, manual.held()) == ("completed", {})
+
+
+@pytest.mark.parametrize("manual", [2], indirect=True)
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [(prose("terms", 300), {"max_pages": 2}), (PASSWORD, {"headers": {"Accept-Language": "fr"}})],
+    ids=["two pages asked", "extracted anew"],
+)
+def test_a_wall_is_known_under_other_options(manual, text, options):
+    manual.replace_all(lambda seen: page(f"Topic {seen.path}", text=text))
+
+    assert (manual.crawl(**options).status, manual.texts()) == ("failed", manual.first_texts)
 
 
 def test_a_person_can_accept_a_wall(manual):
@@ -72,6 +85,30 @@ def test_a_real_rewrite_of_every_page_goes_straight_through(manual):
     job = manual.crawl()
 
     assert (job.status, job.progress["changed"], manual.held()) == ("completed", 9, {})
+
+
+@pytest.mark.parametrize("manual", [3], indirect=True)
+def test_a_new_template_for_pages_made_from_one_goes_straight_through(manual):
+    for template in ("old", "new"):
+        for path in manual.paths:
+            filler = prose(template, 70 if template == "old" else 300)
+            own = prose(path, 30 if template == "old" else 4)
+            manual.pages[path] = manual.page(path, text=f"{own} {filler}")
+        assert manual.crawl().progress["changed"] == 3
+
+
+@pytest.mark.parametrize("relinked", [False, True])
+@pytest.mark.parametrize("manual", [3], indirect=True)
+def test_a_site_that_moves_every_page_is_not_held(manual, relinked):
+    moved = [f"{path}/" for path in manual.paths]
+    for old, new in zip(manual.paths, moved, strict=True):
+        manual.pages |= {new: manual.pages[old], old: redirect(new, 301)}
+    if relinked:
+        manual.paths = moved
+        manual.pages["/docs/"] = manual.page("/docs/")
+    job = manual.crawl()
+
+    assert (stored(), manual.held(), job.progress.get("notes")) == ({"/docs/", *moved}, {}, None)
 
 
 @pytest.mark.parametrize("words", [5, 400])
@@ -124,6 +161,7 @@ def test_a_redirect_to_a_sign_in_page_stores_no_strays(manual, login):
 def test_a_redirect_to_a_waiting_room_stores_no_strays(manual):
     manual.replace_all(redirect("/room"))
     manual.pages["/room"] = page("Room", "/post", text=prose("room", 300))
-    manual.pages["/post"] = page("Post", text=prose("post", 300))
+    manual.pages["/sitemap.xml"] = Reply(f"{manual.server.url}/listed", content_type="text/plain")
+    manual.pages |= {post: page(post, text=prose(post, 500)) for post in ("/post", "/listed")}
 
     assert (manual.crawl().status, manual.texts()) == ("failed", manual.first_texts)
