@@ -37,6 +37,13 @@ class Loader(Protocol):
         """Answers a page's request. Raises `RequestFailed` or `Interrupted`."""
 
 
+class Settling(BaseModel):
+    """As page.js reports it."""
+
+    is_quiet: bool
+    waited: int  # Milliseconds.
+
+
 class Snapshot(BaseModel):
     """As page.js makes it."""
 
@@ -61,14 +68,13 @@ class PageLoad:
     def __init__(self, tab: Tab, visit: Visit) -> None:
         self.tab, self.visit = tab, visit
         self.deadline = time.monotonic() + visit.timeout
-        self.patient_until = time.monotonic() + PATIENCE
+        self.waited = 0.0  # By the page's own count, since the last new thing that it loaded.
         self.is_over = False
         self.left_for = ""
         self.requests = 0
         self.seen: set[str] = set()
-        # Requests that the page waits for, and those that we are fetching for the first time.
-        self.open: set[str] = set()
-        self.fetching: set[str] = set()
+        self.open: dict[str, bool] = {}  # The requests that the page awaits, and if each is new.
+        self.fetching: set[str] = set()  # New ones that we are fetching, a worker's too.
         self.replies: dict[int, Message] = {}
 
     def run(self) -> Snapshot:
@@ -90,23 +96,29 @@ class PageLoad:
         reply = self._await(self.tab.send("Page.navigate", url=self.visit.url), self._is_late)
         if error := reply.get("errorText"):
             raise BrowserFailed(f"Chromium did not open it: {error}")
+        self._settle(0)
         while True:
-            self._settle()
             snapshot = self._snapshot()
             is_final = not (snapshot.html and snapshot.may_change) or self._has_waited_enough()
             if is_final or not self.visit.is_unfinished(snapshot.html or ""):
                 return snapshot
-            until = time.monotonic() + 0.25
-            self._wait(lambda: time.monotonic() > until)  # noqa: B023
+            self._settle(250)
 
-    def _settle(self) -> None:
+    def _settle(self, least_milliseconds: int) -> None:
         """Waits until the page is quiet, with no request open or made in the meantime."""
         while not self.left_for and not self._has_waited_enough():
-            self._wait(lambda: not (self.open or self.fetching) or self._has_waited_enough())
+            self._wait(lambda: not self._awaits_something_new() or self._is_late())
             before = self.requests
-            is_quiet = self._evaluate("__quaero.settle().then(() => true)", self._has_waited_enough)
-            if is_quiet and self.requests == before and not self.open:
-                return
+            reply = self._evaluate(f"__quaero.settle({least_milliseconds})", self._is_late)
+            with suppress(ValidationError):  # The page has left, or never answered.
+                state = Settling.model_validate(reply)
+                self.waited += state.waited / 1000
+                if state.is_quiet and self.requests == before and not self.open:
+                    return
+
+    def _awaits_something_new(self) -> bool:
+        """A request that the page has made before is more likely a poll."""
+        return bool(self.fetching) or any(self.open.values())
 
     def _snapshot(self) -> Snapshot:
         until = max(self.deadline, time.monotonic() + GRACE)
@@ -125,7 +137,7 @@ class PageLoad:
         return time.monotonic() > self.deadline
 
     def _has_waited_enough(self) -> bool:
-        return self._is_late() or (time.monotonic() > self.patient_until and not self.fetching)
+        return self._is_late() or (self.waited > PATIENCE and not self._awaits_something_new())
 
     def _evaluate(self, expression: str, give_up: Callable[[], bool]) -> object:
         options = {"awaitPromise": True, "returnByValue": True}
@@ -152,13 +164,13 @@ class PageLoad:
         elif event == "Network.requestWillBeSent":
             # A worker's script has no loader, and its end is reported to the worker alone.
             if params["loaderId"] and params.get("type") in (*CODE, *DATA):
-                self.open.add(params["requestId"])
+                self.open[params["requestId"]] = params["request"]["url"] not in self.seen
                 self.requests += 1
         elif event in ("Network.loadingFinished", "Network.loadingFailed"):
-            self.open.discard(params["requestId"])
+            self.open.pop(params["requestId"], None)
         elif event == _ANSWERED and params["requestId"] in self.fetching:
             self.fetching.remove(params["requestId"])
-            self.patient_until = time.monotonic() + PATIENCE
+            self.waited = 0
         elif event == "Page.javascriptDialogOpening":
             self.tab.send("Page.handleJavaScriptDialog", accept=params["type"] == "beforeunload")
         elif event in ("Inspector.targetCrashed", "Inspector.detached"):

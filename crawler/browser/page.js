@@ -1,6 +1,9 @@
 // Runs in every document before its own scripts. It tells when the page has settled, and copies it.
 (() => {
   const SHORT_TIMER = 1000; // Milliseconds. A longer timer is not waited for.
+  // Time is counted in ticks that the page has run, so that a busy machine cuts no page short.
+  const TICK = 25;
+  const ROUND = 500;
   const QUIET = 50;
   const QUIET_DESPITE_TIMERS = 2000; // Timers that change nothing for so long only keep watch.
   const LAZY_MARGIN = "10000px 0px";
@@ -8,10 +11,9 @@
   const later = setTimeout.bind(window);
   const nextFrame = requestAnimationFrame.bind(window);
   const postTask = scheduler.postTask.bind(scheduler);
-  const now = performance.now.bind(performance);
 
-  let changedAt = 0;
-  const observer = new MutationObserver(() => (changedAt = now()));
+  let quietFor = 0;
+  const observer = new MutationObserver(() => (quietFor = 0));
   const watch = (root) => observer.observe(root, { childList: true, characterData: true, subtree: true });
   watch(document);
 
@@ -67,17 +69,24 @@
 
   function isQuiet() {
     const isWaiting = idleCallbacks.size || [...timers.values()].some((delay) => delay <= SHORT_TIMER);
-    return document.readyState === "complete" && now() - changedAt >= (isWaiting ? QUIET_DESPITE_TIMERS : QUIET);
+    return document.readyState === "complete" && quietFor >= (isWaiting ? QUIET_DESPITE_TIMERS : QUIET);
   }
 
-  async function settle() {
+  // Waits for `least` milliseconds, and then until the page is quiet or a round is over.
+  async function settle(least) {
+    let waited = 0;
     do {
-      do await new Promise((resolve) => later(resolve, QUIET / 2));
-      while (!isQuiet());
-      // Frameworks put work off to the next frame, and to tasks that no timer shows.
-      await new Promise((resolve) => nextFrame(resolve));
-      await postTask(() => {}, { priority: "background" });
-    } while (!isQuiet());
+      quietFor += TICK;
+      waited += TICK;
+      await new Promise((resolve) => later(resolve, TICK));
+      if (waited >= least && isQuiet()) {
+        // Frameworks put work off to the next frame, and to tasks that no timer shows.
+        await new Promise((resolve) => nextFrame(resolve));
+        await postTask(() => {}, { priority: "background" });
+        if (isQuiet()) return { is_quiet: true, waited };
+      }
+    } while (waited < ROUND);
+    return { is_quiet: false, waited };
   }
 
   // Copies what is shown: shadow roots in place of their hosts' children, and slots filled.

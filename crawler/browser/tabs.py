@@ -17,7 +17,7 @@ from jobs.outbound.errors import Interrupted
 
 MOST_TABS = 3
 WORTH_A_TAB = 1  # Seconds. Another tab is opened only when pages take longer than this.
-PAGES_PER_TAB = 60  # A tab's memory grows with each page.
+PAGES_PER_TAB = 30  # A tab's memory grows with each page.
 IDLE_SECONDS = 15
 _WINDOW = {"width": 1280, "height": 720}
 _SCRIPT = Path(__file__).with_name("page.js").read_text()

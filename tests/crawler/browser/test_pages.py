@@ -64,6 +64,14 @@ def test_a_page_that_never_settles_is_read_as_it_stands(site, monkeypatch):
     assert reader(server)("/") == "# App\n\nHere"
 
 
+def test_time_in_which_a_page_cannot_run_does_not_count_against_it(site, monkeypatch):
+    monkeypatch.setattr(loading, "PATIENCE", 0.3)
+    stall = "for (const end = Date.now() + 400; Date.now() < end; );"
+    server = site({"/": app(f"{stall} setTimeout(() => show('Here'), 100)")})
+
+    assert reader(server)("/") == "# App\n\nHere"
+
+
 def test_a_bad_page_fails_alone(site, monkeypatch):
     monkeypatch.setattr(loading, "GRACE", 0.5)
     monkeypatch.setattr(resources, "MOST_REQUESTS", 3)
