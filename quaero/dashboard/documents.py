@@ -75,7 +75,7 @@ def filter_choices() -> dict[str, Any]:
     names = definition_names(ids.distinct()[:MOST_CHOICES])
     definitions = [{"id": pk, "name": name} for pk, name in names.items()]
     definitions.sort(key=lambda row: row["name"])
-    return {"definitions": definitions, "tags": kept_if_slow("document tags", _tags)}
+    return {"definitions": definitions, "tags": kept_if_slow("document-tags", _tags)}
 
 
 def definition_names(ids: Iterable[str]) -> dict[str, str]:
