@@ -203,7 +203,7 @@ def _carry_over(tx: CrawlTransaction) -> None:
     )
     rows = cut.filter(kind=Kind.PAGE).order_by("rank", "pk")
     if tx.wave_of(1):
-        rows = rows.filter(rank=0)  # Only these are worth taking out of their turn.
+        rows = rows.filter(rank=0)  # Stored pages are reached by links, in order of depth.
     links = [Link(*row) for row in rows.values_list("url", "depth", "found_on")[:MAX_CARRIED_OVER]]
     wanted = [link for link in links if not tx.rules.judge(link.url, link.depth)]
     add_links(tx, wanted, wave=tx.crawl.wave)

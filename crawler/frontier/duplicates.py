@@ -59,9 +59,10 @@ def _drop_temporary_duplicates(tx: CrawlTransaction, drafts: list[tuple[RowResul
 
 
 def _former_duplicates(tx: CrawlTransaction, results: list[RowResult]) -> dict[int, str]:
-    """A former duplicate's original may be about to get the same edit, so it counts as one.
+    """The reasons, by key, of those that were duplicates in earlier runs and are presumed so still.
 
-    If it turns out not to be, `reopen_orphans` asks for it again.
+    The original may be about to get the same edit. If it does not, `reopen_orphans` asks for the
+    duplicate again.
     """
     keys = [result.row.key for result in results if not result.row.noted.orphan]
     # A crawl that ends at a limit would never come back for them.
@@ -83,7 +84,7 @@ def reopen_orphans(tx: CrawlTransaction) -> None:
 
 
 def _is_orphan(row: CrawlUrl, standing: list[Page]) -> bool:
-    """Whether no document repeats this duplicate. One that was only presumed has a title."""
+    """Whether no document has this duplicate's text, and its title if the row noted one."""
     return not any(row.noted.title in (None, page.title) for page in standing)
 
 
@@ -129,7 +130,7 @@ def _documents_with(tx: CrawlTransaction, text_hashes: Iterable[int]) -> QuerySe
 
 
 def _alike(pages: Sequence[Page]) -> Q:
-    """What `are_same` could hold for. One paywall's text may stand under thousands of titles."""
+    """Narrows a query to what `are_same` might accept, as thousands of pages may share a text."""
     urls = {url for p in pages for url in (canonical_of(p), p.metadata.get("canonical_url")) if url}
     titles = {page.title for page in pages}
     return Q(title__in=titles) | Q(url__in=urls) | Q(metadata__canonical_url__in=urls)

@@ -9,6 +9,8 @@ a rewritten page led to it, or if a start page is waiting.
 from dataclasses import asdict, replace
 from typing import Any
 
+from django.utils.http import parse_http_date_safe
+
 from crawler.documents import store
 from crawler.documents.store import Draft
 from crawler.frontier.claims import RowResult
@@ -28,7 +30,9 @@ def screen(tx: CrawlTransaction, results: list[RowResult]) -> list[RowResult]:
         return results
     keys = [result.draft.key for result in results if result.draft]
     documents = store.find(tx.plan.author.definition_id, keys)
-    start_waits = tx.rows.filter(kind=Kind.START, code=Code.WAITING).exists()
+    waiting_starts = tx.rows.filter(kind=Kind.START, code=Code.WAITING)
+    any_new = len(keys) > sum(not document.removed_at for document in documents.values())
+    start_waits = any_new and waiting_starts.exists()
     kept = []
     for result in results:
         if draft := result.draft:
@@ -119,11 +123,18 @@ def _is_asked_again(tx: CrawlTransaction, result: RowResult, draft: Draft, old: 
     return False
 
 
+def _looks_unmodified(old: Document, draft: Draft) -> bool:
+    """Whether the server could have answered 304. It would to a date that went back, too."""
+    was, now = map(parse_http_date_safe, (old.last_modified, draft.last_modified))
+    is_older = not draft.etag and was is not None and now is not None and now < was
+    pairs = (old.etag, draft.etag), (old.last_modified, draft.last_modified)
+    return is_older or any(before and before == after for before, after in pairs)
+
+
 def _check_validators(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Document) -> None:
     """For a changed page. If it kept its validator, the site's other pages may be stale too."""
-    pairs = (old.etag, draft.etag), (old.last_modified, draft.last_modified)
     is_spot_check = not result.conditional_on and old.recipe == draft.recipe
-    is_missed = is_spot_check and any(was and was == now for was, now in pairs)
+    is_missed = is_spot_check and _looks_unmodified(old, draft)
     if is_missed and not tx.sites[result.row.origin].fetch_whole:
         tx.lock()
         site = tx.sites[result.row.origin]
@@ -132,6 +143,6 @@ def _check_validators(tx: CrawlTransaction, result: RowResult, draft: Draft, old
         tx.collection.state.setdefault("false_validators", []).append(site.origin)
         tx.collection.save(update_fields=["state"])
         tx.note(
-            f"{result.url} changed but kept its ETag or Last-Modified, so from now on every page "
-            f"of {site.origin} is fetched whole"
+            f"{result.url} changed with no new ETag or later Last-Modified, so from now on "
+            f"every page of {site.origin} is fetched whole"
         )

@@ -25,6 +25,10 @@ def generous_scope(tx: CrawlTransaction) -> Scope:
             # One that gave no answer might have been a feed, or have led to any folder of its site.
             answered = row.code in _ANSWERED
             scope.folders += (folder_of(row.url) if answered else f"{site_of(row.url)}/",)
+    # A feed put its whole site in scope, and a page that now stands in its place may be a wall.
+    feeds = tx.rows_of_other_runs.filter(kind=Kind.START, code=Code.LISTING).values("key")
+    urls = starts.filter(key__in=feeds).values_list("url", flat=True)
+    scope.folders += tuple(f"{site_of(url)}/" for url in urls)
     return scope
 
 

@@ -52,7 +52,7 @@ def _ask_for_unlinked(tx: CrawlTransaction) -> None:
     if not tx.rows.filter(kind=Kind.RECHECK).exists():
         wanted, most = unseen.filter(recheck_run__lte=tx.crawl.run), MOST_RECHECKS
     elif asked.filter(checked_at__lt=tx.crawl.began_at).count() * 2 > (count := asked.count()):
-        # Most of those were not as stored, so the run must see how far that goes before it judges.
+        # Most rechecks found no page or another one, so the verdict needs a larger sample.
         wanted, most = (
             unseen.exclude(_LASTING_HOLD),
             min(max(count, MOST_RECHECKS), MOST_IN_A_ROUND),
@@ -94,5 +94,5 @@ def _rechecked(tx: CrawlTransaction) -> QuerySet[Document]:
 
 
 def _row_of_document(tx: CrawlTransaction) -> QuerySet[CrawlUrl]:
-    """A link that was too deep, or outside the folders of today's start pages, leads nowhere."""
+    """A subquery for a document's row, unless its link was too deep or outside today's folders."""
     return tx.rows.filter(key=OuterRef("key_hash")).exclude(code__in=_NOT_FOLLOWED)

@@ -1,5 +1,7 @@
 """Screens say so when a filter or a cleanup hides something."""
 
+from django.urls import reverse
+
 from crawler.documents import removals
 from crawler.models import Document, DocumentVersion
 from jobs import lifecycle
@@ -28,3 +30,16 @@ def test_a_pruned_version_and_a_deleted_job_are_explained(admin_client, engine, 
     assert text_of(admin_client.get(path), f"a[href='/jobs/{job.pk}/changes']") == f"job {job.pk}"
     lifecycle.delete(job)
     assert f"job {job.pk}, since deleted" in text_of(admin_client.get(path))
+
+
+def test_accepted_removals_are_changes_of_the_job_that_found_them(admin_client, engine, site):
+    server = site({"/": page("Home", "a", "b"), "/a": page("A"), "/b": page("B")})
+    engine.crawl(server.url, keep_removed=True)
+    del server.routes["/a"], server.routes["/b"]
+    job = engine.crawl(server.url, keep_removed=True)
+    form = {"verb": "confirm", "definition": "test"}
+    answer = admin_client.post(reverse("documents-control"), form, follow=True)
+    said = text_of(admin_client.get(f"/jobs/{job.pk}/changes"))
+
+    assert "Marked 2 documents gone." in text_of(answer)
+    assert said.count("Its page is gone, and the document is kept: HTTP 404") == 2

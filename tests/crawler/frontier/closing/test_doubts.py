@@ -103,9 +103,10 @@ def test_a_start_url_that_stays_redirected_to_a_new_version_drops_the_old(engine
     assert (removed, stored()) == ([0, 0, 2], {"/docs/v2/", "/docs/v2/a"})
 
 
-def test_a_spot_check_finds_false_validators_and_they_are_never_believed_again(engine, site):
+@pytest.mark.parametrize("year", ["1971", "1970"], ids=["same date", "rolled back"])
+def test_a_spot_check_finds_false_validators_and_they_are_never_believed_again(engine, site, year):
     texts = {path: prose(path) for path in ("/", "/a", "/b")}
-    stamp = {"Last-Modified": "Thu, 01 Jan 1970 00:00:01 GMT"}
+    stamp = {"Last-Modified": "Fri, 01 Jan 1971 00:00:01 GMT"}
 
     def answer(seen):
         if seen.headers["If-Modified-Since"]:
@@ -114,6 +115,7 @@ def test_a_spot_check_finds_false_validators_and_they_are_never_believed_again(e
 
     server = site(dict.fromkeys(texts, answer))
     engine.crawl(server.url)
+    stamp["Last-Modified"] = stamp["Last-Modified"].replace("1971", year)
     texts |= {path: f"{text} More." for path, text in texts.items()}
     job = engine.crawl(server.url)
     assert job.progress["changed"] == 3 and "fetched whole" in job.progress["notes"][0]

@@ -54,6 +54,17 @@ def test_a_wall_is_known_under_other_options(manual, text, options):
     assert (manual.crawl(**options).status, manual.texts()) == ("failed", manual.first_texts)
 
 
+def test_a_wall_in_place_of_the_feed_that_a_crawl_starts_from_is_not_stored(engine, site):
+    server = site({path: page(path, text=prose(path)) for path in ("/a", "/b")})
+    items = "".join(f"<item><link>{server.url}{path}</link></item>" for path in server.routes)
+    feed = Reply(f"<rss><channel>{items}</channel></rss>", content_type="application/rss+xml")
+    server.routes["/feed/"] = feed
+    engine.crawl(f"{server.url}/feed/")
+    server.routes |= dict.fromkeys(server.routes, page("Un instant"))
+
+    assert (engine.crawl(f"{server.url}/feed/").status, stored()) == ("failed", {"/a", "/b"})
+
+
 def test_a_person_can_accept_a_wall(manual):
     manual.replace_all(lambda seen: page(f"Topic {seen.path}", text="This manual has closed."))
     assert "This manual has closed." in manual.crawl().error
