@@ -94,7 +94,7 @@ def _screen_edit(tx: CrawlTransaction, result: RowResult, draft: Draft, old: Doc
         old_sample=stubs.sample_of(before),
         is_stub=is_stub or says_noindex,
     )
-    if stubs.is_not_found(before, after):
+    if stubs.became_not_found(before, after):
         result.skip(Code.SOFT_404, "A soft 404: it says that nothing is here")
 
 

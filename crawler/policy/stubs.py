@@ -77,12 +77,9 @@ def is_excerpt(old: Text, new: Text) -> bool:
 
 def is_stub(old: Text, new: Text, *, has_password_field: bool) -> bool:
     """For a rewrite: whether what is there now says nothing about the document."""
-    signs = _has_shrunk(old, new) or has_password_field or bool(_new_statuses(old, new))
-    return (new.is_short and signs) or is_not_found(old, new)
-
-
-def _new_statuses(old: Text, new: Text) -> set[str]:
-    return {*_ERROR_STATUS.findall(new.headline)} - {*_ERROR_STATUS.findall(old.headline)}
+    statuses = {*_ERROR_STATUS.findall(new.headline)} - {*_ERROR_STATUS.findall(old.headline)}
+    signs = _has_shrunk(old, new) or has_password_field or bool(statuses)
+    return (new.is_short and signs) or became_not_found(old, new)
 
 
 def marks_of(text: Text, url: str) -> list[int]:
@@ -136,12 +133,15 @@ def is_soft_404(text: Text) -> bool:
     return len(text.body) <= 300 and any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(text.title)))
 
 
-def is_not_found(old: Text, new: Text) -> bool:
-    """Whether a rewritten page has begun to say that it is not there. It may be about 404s."""
-    said, says = (
-        any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(t.headline))) for t in (old, new)
-    )
-    return (says and not said) or (new.is_short and "404" in _new_statuses(old, new))
+def is_not_found(text: Text) -> bool:
+    is_404 = text.is_short and "404" in _ERROR_STATUS.findall(text.headline)
+    return is_404 or any(map(_NOT_FOUND.fullmatch, _TITLE_PARTS.split(text.headline)))
+
+
+def became_not_found(old: Text, new: Text) -> bool:
+    """For a rewrite. A page that is about 404s may have looked like one all along."""
+    said_so = "404" in _ERROR_STATUS.findall(old.headline) or is_not_found(old)
+    return is_not_found(new) and not said_so
 
 
 def is_sign_in_form(text: Text) -> bool:
