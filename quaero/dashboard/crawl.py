@@ -59,7 +59,7 @@ class CrawlForm(forms.Form):
     max_pages = _number("Most pages", "10000", "0 is no limit.", min_value=0)
     max_depth = _number("Greatest depth", "No limit", "A start page has depth 1.", min_value=1)
     rate_limit = _text("Delay between requests", "1s", help_text="Such as 500ms or 2s.")
-    render = forms.ChoiceField(
+    render = forms.ChoiceField(  # type: ignore[assignment]  # Fields never shadow methods.
         label="Run JavaScript",
         choices=[("auto", "On pages that need it"), ("always", "Always"), ("never", "Never")],
         initial="auto",
