@@ -49,6 +49,7 @@ class Snapshot(BaseModel):
 
     url: str
     html: str | None = None  # None if the page has left for `url`.
+    spec: str = ""  # The OpenAPI document, as JSON, if the page is only a viewer of one.
     routes: list[str] = []
     may_change: bool = False
 

@@ -102,6 +102,15 @@
   // Docsify names a heading of a page as "#/page?id=heading".
   const withoutHeading = (url) => (window.$docsify ? url.replace(/(#.*)\?id=[^&]*$/, "$1") : url);
 
+  // A page that is only Swagger UI shows its one spec folded up, so the spec is read in its place.
+  function specOfViewer() {
+    const viewer = document.querySelector(".swagger-ui");
+    if (!viewer || !window.ui?.specSelectors || window.ui.getConfigs().urls) return "";
+    const spec = window.ui.specSelectors.specJson().toJS();
+    const isAlone = document.body.innerText.length - viewer.innerText.length < 300;
+    return isAlone && spec.paths ? JSON.stringify(spec) : "";
+  }
+
   function snapshot(maxLength) {
     const inert = document.implementation.createHTMLDocument();
     const root = flatten(document.documentElement, inert);
@@ -114,6 +123,7 @@
       .filter((url) => /^https?:[^#]*#!?\//.test(url));
     return {
       html: `<!doctype html>${root.outerHTML}`.slice(0, maxLength + 1).toWellFormed(),
+      spec: specOfViewer().slice(0, maxLength + 1),
       url: withoutHeading(location.href),
       routes: [...new Set(routes.map(withoutHeading))],
       may_change: hasWorker || timers.size > 0,

@@ -110,11 +110,12 @@ class Renderer:
     def _as_response(
         self, result: FetchResult, shell: Response, snapshot: Snapshot, resources: Resources
     ) -> Rendered:
-        body, limit = (snapshot.html or "").encode(errors="ignore"), self.rules.config.max_page_size
+        body = (snapshot.spec or snapshot.html or "").encode(errors="ignore")
+        limit = self.rules.config.max_page_size
         if len(body) > limit:
             raise RequestFailed("too_large", f"Once rendered, the page has over {limit:,} bytes")
         headers = shell.headers.copy()
-        headers["Content-Type"] = _HTML
+        headers["Content-Type"] = "application/json" if snapshot.spec else _HTML
         # The shell's validators say nothing of the content, so a recrawl must render it again.
         for name in ("ETag", "Last-Modified"):
             headers.discard(name)

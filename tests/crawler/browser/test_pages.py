@@ -196,6 +196,15 @@ def test_an_app_that_says_not_found_is_a_soft_404(site):
     assert reader(server)("/").startswith("soft_404")
 
 
+def test_swagger_ui_gives_its_spec_in_place_of_its_folded_page(site):
+    viewer = """root.innerHTML = '<div class="swagger-ui"><h1>Pets</h1></div>';
+        const paths = {'/pets': {get: {summary: 'Lists the pets', responses: {}}}};
+        const toJS = () => ({openapi: '3.0.3', info: {title: 'Pets', version: '1'}, paths});
+        window.ui = {getConfigs: () => ({}), specSelectors: {specJson: () => ({toJS})}};"""
+
+    assert "Lists the pets" in reader(site({"/": app(viewer)}))("/")
+
+
 def test_crawls_share_no_cookies_or_storage(site):
     code = "show(`Had ${localStorage.a} ${await get('/cookie')}`); localStorage.a = 1"
 
