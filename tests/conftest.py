@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import ssl
@@ -27,6 +28,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"In CI a skip is a failure: {report.longrepr}"
     return report
+
+
+def pytest_collection_finish():
+    """As the command does, this keeps the collector from searching all that was imported."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -198,8 +198,8 @@ class FetchTask:
                 crawl.renderer.read(result, fetch.shell, fetch.answer)
             else:
                 read(result, fetch.answer, crawl.plan.rules)
-            if result.draft:
-                result.draft.prepare(result.stored)
+            if result.to_store:
+                result.to_store.prepare(result.stored)
         except Exception as error:  # One page must never fail its crawl.
             logger.exception("Could not read %s", result.url)
             result.fail(Code.UNREADABLE, f"The page could not be read: {type(error).__name__}")

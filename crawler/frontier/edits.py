@@ -38,7 +38,7 @@ def screen(tx: CrawlTransaction, results: list[RowResult]) -> list[RowResult]:
         if draft := result.draft:
             old = documents.get(draft.key)
             result.stored = old = None if old is None or old.removed_at else old
-            if old is None:
+            if old is None or old.gone:  # A page that comes back need not be what it was.
                 _screen_new_page(tx, result, draft, start_waits)
             elif old.step in tx.plan.earlier_steps:
                 result.outcome = Outcome.UNCHANGED if result.to_store else result.outcome

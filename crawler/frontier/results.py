@@ -204,6 +204,8 @@ def add_stored_links(results: list[RowResult], shortest: int = 0) -> None:
         if result.stored
         and (result.status == 304 or result.code in codes.STUBS or result.row.noted.is_stub)
     }
+    if not unread:
+        return
     contents = Content.objects.filter(pk__in=unread)
     if shortest:
         contents = contents.alias(length=Length("links")).filter(length__gte=shortest)

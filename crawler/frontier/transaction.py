@@ -13,7 +13,7 @@ from django.db.models.functions import Greatest
 from crawler.frontier.plan import Plan
 from crawler.models import Collection, Crawl, CrawlUrl, Notes, Outcome, Site
 from crawler.models.frontier import PAGE_KINDS
-from jobs import db, logs, steps
+from jobs import db, logs, queries, steps
 from jobs.db import ordered
 from jobs.errors import NotFound
 from jobs.models import Job, JobDefinition, JobLog
@@ -65,7 +65,7 @@ class CrawlTransaction:
         self._logs: list[JobLog] = []
         self._settled: dict[tuple[str, str, str, int | None], list[int]] = defaultdict(list)
         if lock_later:
-            self._read()
+            self._read(queries.get_job(plan.step.root_id))
         else:
             self.lock()
 
@@ -73,18 +73,17 @@ class CrawlTransaction:
         """Waits for the job's lock, and reads afresh the crawl's state and counters."""
         if not self.is_locked:
             self.flush()
-            steps.lock(self.plan.step)
+            job = steps.lock(self.plan.step)
             if self._delivery:
                 self._delivery.hold()
             self.is_locked = True
-            self._read()
+            self._read(job)
 
-    def _read(self) -> None:
-        crawl = Crawl.objects.select_related("step__parent").filter(pk=self.plan.step.pk).first()
-        if crawl is None or crawl.step.parent is None:
-            raise NotFound(f"Job {self.plan.step.root_id} has no crawl")
-        self.job: Job = crawl.step.parent
-        self.crawl, self.step = crawl, crawl.step
+    def _read(self, job: Job) -> None:
+        crawl = Crawl.objects.select_related("step").filter(pk=self.plan.step.pk).first()
+        if crawl is None:
+            raise NotFound(f"Job {job.pk} has no crawl")
+        self.job, self.crawl, self.step = job, crawl, crawl.step
         # What this transaction has counted so far stays on top of what is stored now.
         self.counts.subtract(self._stored_counts)
         self._stored_counts = {name: self.step.progress.get(name, 0) for name in _NUMBERS}

@@ -115,7 +115,8 @@ def shared_marks(rewrites: Iterable[tuple[Sequence[int], Sequence[int]]], many: 
 def sample_of(text: Text) -> list[int]:
     """A MinHash sketch of its wording. Texts that are nearly the same share most of it."""
     wording = _wording(_HEADING.sub("", text.body[:5000])).encode()
-    return heapq.nsmallest(24, {zlib.crc32(wording[n : n + 24]) for n in range(len(wording) - 23)})
+    starts = range(max(len(wording) - 23, 1) if wording else 0)
+    return heapq.nsmallest(24, {zlib.crc32(wording[n : n + 24]) for n in starts})
 
 
 def shared_samples(samples: Mapping[int, Sequence[int]], many: int, least: float) -> set[int]:

@@ -16,7 +16,8 @@ def gaps(server):
 
 
 def hub(count):
-    return {"/": page("Home", *(f"/{n}" for n in range(count))), "*": lambda seen: page(seen.path)}
+    home = page("Home", *(f"/{n}" for n in range(count)))
+    return {"/": home, "/sitemap.xml": Reply("", 404), "*": lambda seen: page(seen.path)}
 
 
 def test_robots_rules_are_obeyed(engine, site):
@@ -72,7 +73,7 @@ def test_crawl_delay_holds_from_the_first_page(engine, site):
     server = site(hub(3) | {"/robots.txt": "User-agent: *\nCrawl-delay: 0.3"})
     engine.crawl(server.url)
 
-    assert len(gaps(server)) == 4
+    assert len(gaps(server)) == 5
     assert min(gaps(server)) >= 0.3
 
 

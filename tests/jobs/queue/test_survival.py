@@ -9,6 +9,7 @@ from collections import Counter
 from itertools import pairwise
 
 import psutil
+import psycopg
 import pytest
 
 from tests.support import chaos
@@ -297,7 +298,8 @@ def test_the_other_machine_finishes_the_crawl(postgres_install, two_machines, si
 
 
 def test_reading_an_empty_postgresql_database_is_refused(postgres_install):
-    postgres_install.run("migrate", "jobs", "zero")
+    with psycopg.connect(postgres_install.env["QUAERO_DATABASE_URL"]) as database:
+        database.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
     assert "is empty" in postgres_install.run("jobs", "list", status=2).stderr
 
 

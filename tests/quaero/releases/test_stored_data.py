@@ -39,7 +39,8 @@ def test_a_releases_data_opens_and_its_queued_job_runs(install, dump):
 
     for question, then in saved["answers"].items():
         now = install.json(*question.split())
-        # A later release may say more.
+        # A later release may say more, and may choose another snippet for a search result.
+        then = [{key: row[key] for key in row.keys() - {"brief", "highlights"}} for row in then]
         assert [{key: new[key] for key in old} for old, new in zip(then, now, strict=True)] == then
 
     install.start("workers")

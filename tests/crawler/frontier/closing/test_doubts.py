@@ -168,3 +168,13 @@ def test_a_full_run_believes_no_validator(manual, engine):
     engine.drain()
 
     assert {row.status_code for row in rows(job).values()} == {200}
+
+
+@pytest.mark.parametrize("manual", [3], indirect=True)
+def test_a_page_that_was_gone_may_come_back_shorter(manual):
+    del manual.pages[P0]
+    manual.crawl(keep_removed=True)
+    manual.pages[P0] = manual.page(P0, text="Back, and brief.")
+    manual.crawl(keep_removed=True)
+
+    assert ("brief" in manual.texts()[P0], document(P0).gone) == (True, False)
