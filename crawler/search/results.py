@@ -9,7 +9,7 @@ from urllib.parse import quote
 from django.conf import settings
 
 from crawler.models import Document
-from crawler.search import meaning, passages, ranking, syntax
+from crawler.search import passages, ranking, syntax
 from crawler.search.filters import Filters
 from crawler.search.languages import language_of
 from crawler.search.lookup import Lookup
@@ -91,6 +91,8 @@ def search(
     # A model has little to say about one word, which is mostly a name.
     is_one_name = " " not in text.strip() and not UNSPACED.search(text)
     if settings.QUAERO.llm.embedding_model and best and not is_one_name:
+        from crawler.search import meaning  # It imports requests, which slows the command's start.
+
         notes = notes + meaning.rerank(match.text, best)
     best.sort(key=lambda scored: -scored.score)
     page = best[offset : offset + limit]

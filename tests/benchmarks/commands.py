@@ -38,7 +38,7 @@ def main():
         crawl = ["crawl", server.url]
         for command in (
             [*crawl, "--delay", "0"],
-            crawl,
+            [*crawl, "--clear", "delay"],
             ["--help"],
             ["search", "home"],
             ["jobs", "list"],

@@ -17,7 +17,7 @@ COMMANDS = """
     sources update {name} --priority low; sources disable {name}; sources delete {name}
     sources list --search 777; webhooks add {name} {url}; webhooks test {name}; webhooks list
     webhooks log hook0; webhooks delete {name}; secrets list; token create {name}; users add {name}
-    signin; load_definitions; load_definitions --check; crawl {url} --dry-run --delay 0
+    signin; load_definitions; load_definitions --check; crawl {url} --id dry --dry-run --delay 0
     run reindex-search --detach; jobs cancel {newest}
 """
 
