@@ -52,7 +52,8 @@ lock:
 	$(LOCK) pyproject.toml -o requirements.txt
 	$(LOCK) pyproject.toml --all-extras --group dev -c requirements.txt -o requirements-dev.txt
 
-.venv/.run: requirements.txt pyproject.toml
+# Installing also compiles some modules of these folders; see crawler/compiled.py.
+.venv/.run: requirements.txt pyproject.toml $(wildcard crawler/extract/*/*.py crawler/search/*.py)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .

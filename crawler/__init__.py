@@ -1,0 +1,3 @@
+from crawler import compiled
+
+compiled.use()
