@@ -113,7 +113,7 @@ def _run(arguments: list[str]) -> None:
             install.create_schema()
         elif not bare:
             install.require_database()
-            if name not in NEVER_UPGRADE and install.is_from_an_earlier_release():
+            if name not in NEVER_UPGRADE and install.lacks_migrations():
                 install.create_folder()
                 install.create_schema()
         execute_from_command_line(["quaero", name, *arguments[1:]])

@@ -12,7 +12,6 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils.crypto import salted_hmac
 
@@ -73,12 +72,12 @@ def require_database() -> None:
         raise Refused(f"The database {name} is empty. Crawl something, or run `quaero migrate`")
 
 
-def is_from_an_earlier_release() -> bool:
+def lacks_migrations() -> bool:
     """By the names of the migration files, as loading those would slow every command."""
-    applied = set(MigrationRecorder(connection).migration_qs.values_list("app", "name"))
+    applied = MigrationRecorder(connection).applied_migrations()
     return any(
         (app.label, path.stem) not in applied
-        for app in map(apps.get_app_config, ("jobs", "crawler", "quaero"))
+        for app in apps.get_app_configs()
         for path in Path(app.path, "migrations").glob("[0-9]*.py")
     )
 
@@ -102,8 +101,7 @@ def _copy_examples() -> None:
 
 
 def migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if lacks_migrations():
         call_command("migrate", verbosity=0, skip_checks=True)
 
 

@@ -52,7 +52,7 @@ def to_postgresql(url: str, progress: Progress) -> dict[str, int]:
 def _up_to_date(original: Any, path: Path) -> Iterator[Any]:
     """The database itself or, if it is from an earlier release, an upgraded copy."""
     with _as_default(original):
-        is_earlier = install.is_from_an_earlier_release()
+        is_earlier = install.lacks_migrations()
     if not is_earlier:
         yield original
         return

@@ -44,6 +44,7 @@ POLL_EVERY = 0.2  # Seconds.
 BATCH_SIZE, BATCH_SECONDS = 96, 0.5
 MOST_UNCOMMITTED_BYTES = 12_000_000
 MOST_UNPARSED = 32
+PARSED_AT_ONCE = 1_000_000  # Bytes.
 LARGE_BACKLOG = 32
 TURN_DEADLINE = 120
 
@@ -71,6 +72,20 @@ class ActiveCrawl:
 
 def _is_cpu_bound(crawl: ActiveCrawl) -> bool:
     return crawl.backlog >= LARGE_BACKLOG and not crawl.plan.config.rate_limit
+
+
+def _read(fetch: Fetch) -> None:
+    crawl: ActiveCrawl = fetch.owner
+    assert fetch.answer is not None
+    if crawl.renderer and fetch.shell:
+        crawl.renderer.read(fetch.result, fetch.shell, fetch.answer)
+    else:
+        read(fetch.result, fetch.answer, crawl.plan.rules)
+
+
+def _make_entry(fetch: Fetch) -> None:
+    if draft := fetch.result.to_store:
+        draft.prepare(fetch.result.stored)
 
 
 def run() -> None:
@@ -162,21 +177,22 @@ class FetchTask:
         return min(max((time.monotonic() - self.added_at) / 4, 0.02), POLL_EVERY)
 
     def _parse_next(self) -> None:
-        try:
-            fetch = self.finished.get(timeout=0.03 if self.next_poll else 0)
-        except Empty:
-            return
-        if large_pages.is_large(fetch):
-            self.large.append(fetch)
-            return
-        self._parse(fetch)
+        arrived: list[Fetch] = []
+        size = 0
+        with suppress(Empty):
+            while len(arrived) < MOST_UNPARSED and size < PARSED_AT_ONCE:
+                waits = self.next_poll and not arrived
+                fetch = self.finished.get(timeout=0.03 if waits else 0)
+                (self.large if large_pages.is_large(fetch) else arrived).append(fetch)
+                size += fetch.answer.size if isinstance(fetch.answer, Response) else 0
+        self._parse(arrived)
         if sum(crawl.result_bytes for crawl in self.crawls.values()) > MOST_UNCOMMITTED_BYTES:
             self._commit_all()
 
     def _parse_large(self) -> None:
         with large_pages.turn() as is_ours:
             if is_ours:
-                self._parse(self.large.popleft())
+                self._parse([self.large.popleft()])
                 self._commit_all()
 
     def _commit_all(self) -> None:
@@ -186,24 +202,27 @@ class FetchTask:
                 self._commit(crawl, self._wanted(crawl))
         self.delivery.blame(0)
 
-    def _parse(self, fetch: Fetch) -> None:
-        fetch.slot.unread -= 1
-        crawl: ActiveCrawl = fetch.owner
-        result = fetch.result
-        if fetch.answer is None or crawl.ended:
-            return
-        self.delivery.blame(result.row.pk)
-        try:
-            if crawl.renderer and fetch.shell:
-                crawl.renderer.read(result, fetch.shell, fetch.answer)
-            else:
-                read(result, fetch.answer, crawl.plan.rules)
-            if result.to_store:
-                result.to_store.prepare(result.stored)
-        except Exception as error:  # One page must never fail its crawl.
-            logger.exception("Could not read %s", result.url)
-            result.fail(Code.UNREADABLE, f"The page could not be read: {type(error).__name__}")
+    def _parse(self, fetches: list[Fetch]) -> None:
+        """A stage at a time, which keeps each stage's code and tables in the processor's cache."""
+        for fetch in fetches:
+            fetch.slot.unread -= 1
+        fetches = [fetch for fetch in fetches if fetch.answer and not fetch.owner.ended]
+        for stage in (_read, _make_entry):
+            for fetch in fetches:
+                result = fetch.result
+                self.delivery.blame(result.row.pk)
+                try:
+                    stage(fetch)
+                except Exception as error:  # One page must never fail its crawl.
+                    logger.exception("Could not read %s", result.url)
+                    reason = f"The page could not be read: {type(error).__name__}"
+                    result.fail(Code.UNREADABLE, reason)
         self.delivery.blame(0)
+        for fetch in fetches:
+            self._collect(fetch)
+
+    def _collect(self, fetch: Fetch) -> None:
+        crawl, result = fetch.owner, fetch.result
         if result.needs_browser and self._send_to_browser(crawl, fetch):
             return
         if not crawl.results:

@@ -38,7 +38,8 @@ def add_links(tx: CrawlTransaction, links: Iterable[Link], *, wave: int | None =
     for link in sorted(links, key=lambda link: link.depth):
         if link.url not in depths:
             depths[link.url] = link.depth
-            by_key.setdefault(key_of(link.url), link)
+            if tx.crawl.offsite_links < MAX_OFFSITE_LINKS or not _is_offsite(tx, link):
+                by_key.setdefault(key_of(link.url), link)
     for keys in batched(list(by_key), 900):
         for key, depth in tx.rows.filter(key__in=keys).values_list("key", "depth"):
             link = by_key.pop(key)
@@ -75,19 +76,23 @@ def _lower_depth(tx: CrawlTransaction, key: int, link: Link) -> None:
         add_site(tx, origin_of(link.url))
 
 
+def _is_offsite(tx: CrawlTransaction, link: Link) -> bool:
+    return not tx.rules.scope.is_on_site(link.url) and _verdict(tx, link) is scope.OFFSITE
+
+
 def _verdict(tx: CrawlTransaction, link: Link) -> Verdict | None:
     is_named = link.kind == Kind.START or (link.kind == Kind.RECHECK and not link.found_on)
     return None if is_named else tx.rules.judge(link.url, link.depth)
 
 
 def _new_row(tx: CrawlTransaction, key: int, link: Link, wave: int | None) -> CrawlUrl | None:
+    verdict = _verdict(tx, link)
+    if verdict is scope.OFFSITE and tx.crawl.offsite_links >= MAX_OFFSITE_LINKS:
+        return None
     row = CrawlUrl(key=key, url=link.url[: MAX_LENGTH + 1], kind=link.kind, depth=link.depth)
     row.found_on = link.found_on
     row.wave = max(tx.wave_of(link.depth) if wave is None else wave, tx.crawl.wave)
-    verdict = _verdict(tx, link)
     if verdict is scope.OFFSITE:
-        if tx.crawl.offsite_links >= MAX_OFFSITE_LINKS:
-            return None
         tx.crawl.offsite_links += 1
     elif len(origin_of(link.url)) < 300:
         row.origin = origin_of(link.url)

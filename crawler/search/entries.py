@@ -63,8 +63,10 @@ def entry_of(document: Document) -> Entry:
 def make(title: str, text: str, language_tag: object) -> Entry:
     """Takes `plain_text`."""
     language = language_of(language_tag, text)
-    accented = list(words.accented_words_in(f"{title} {text}"))
-    title, text = words.searchable(" ".join(title.split())), words.searchable(text)
+    title = " ".join(title.split())
+    in_title, in_text = words.not_ascii(title), words.not_ascii(text)
+    accented = [*words.accented_words_in(title, in_title), *words.accented_words_in(text, in_text)]
+    title, text = words.searchable(title, in_title), words.searchable(text, in_text)
     sections = passages.sections(text)
     names = _SIGNATURE.sub("", "\n".join(sections.values()))
     names = words.without_punctuation(f"{title}\n{names}")

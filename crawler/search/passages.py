@@ -20,7 +20,7 @@ PLACE = 8  # The level of an anchor at anything else, such as the top of a PDF's
 
 # Each starts at the newline before its line, which lets the search skip ahead quickly.
 _STRUCTURE = re.compile(
-    rf"""\n(?:
+    rf"""\n(?=[ >]*+[-*+=#`~0-9])(?:
         {FENCED}
       | [ ]{{0,3}}(?P<level>\#{{1,6}})[ \t]+(?P<heading>.*)
       | (?<=\n\n)\*\*(?P<term>.+)\*\*$

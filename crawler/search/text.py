@@ -21,7 +21,7 @@ UNSPACED = re.compile(
 )
 
 # It gives up at the next bare parenthesis, so that unclosed targets cost linear time.
-_LINK_TARGET = re.compile(r"\]\((?:https?|mailto):(?:[^\s()\\]++|\\.)*+\)")
+_LINK_TARGET = re.compile(r"\]\((?:https?|mailto):(?:[^\0- ()\\]++|\\.)*+\)")
 # Code and escaped characters, in which nothing is markup.
 _LITERAL = re.compile(
     rf"^{FENCED}|\\(?P<escaped>[!-/:-@\[-`{{-~])"

@@ -28,7 +28,7 @@ _ESCAPE = re.compile(r"\\(?=[_<&~#>+|-])")
 _SIMPLE_NAME = re.compile(r"(_*+[^\W_]++(?:(?:_++|-)[^\W_]++)*+_*+)[:?!=]?", re.ASCII)
 # The first letter of each later part of `HttpResponse` or `HTTPResponse`.
 CAMEL_JOINT = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
-_UNSPACED_PAIR = re.compile(r"(?<= )([^\0-\x7f])(?=  ([^\0-\x7f]) )")
+_UNSPACED_PAIR = re.compile(r"([^\0-\x7f])(?<= .)(?=  ([^\0-\x7f]) )")
 # These read text that `_Shapes` has translated.
 _WORD = r"[a0]++(?:(?<=a)(?:\+\+|#)(?![a_+#]))?"
 _NAME = re.compile(rf"(?:(?<![a0_-])--?(?=a))?_*+{_WORD}(?:(?:_++|-){_WORD})*_*+|(?:Um*)+")
@@ -100,10 +100,17 @@ def unescaped(markdown: str) -> str:
     return _ESCAPE.sub("", markdown)
 
 
-def searchable(text: str) -> str:
-    """Without accents and Markdown's escapes, and with unspaced scripts spaced out."""
+def not_ascii(text: str) -> set[str]:
+    """Its different characters outside ASCII."""
+    return set() if text.isascii() else set(text.encode().translate(None, _ASCII).decode())
+
+
+def searchable(text: str, others: set[str]) -> str:
+    """Without accents and Markdown's escapes, and with unspaced scripts spaced out.
+
+    `others` has the text's `not_ascii` characters.
+    """
     text = unescaped(text)
-    others = _not_ascii(text)
     if len(others) > 20 or any(map(UNSPACED.match, others)):
         return NOT_ASCII.sub(_respell, text)
     for character in others:  # Mostly a few dashes and quotes, for which this is quicker.
@@ -121,9 +128,9 @@ def unspaced_pairs_in(text: str) -> list[str]:
     return [] if text.isascii() else list(map("".join, _UNSPACED_PAIR.findall(text)))
 
 
-def accented_words_in(text: str) -> Iterator[str]:
+def accented_words_in(text: str, others: set[str]) -> Iterator[str]:
     """In lower case. Stemmers know endings by their accents."""
-    if not any(map(_is_accented, _not_ascii(text))):
+    if not any(map(_is_accented, others)):
         return
     lines = "\n".join(filterfalse(str.isascii, text.split("\n")))
     for token in set(filterfalse(str.isascii, composed(lines).lower().split())):
@@ -179,10 +186,6 @@ class _Shapes(dict[int, str]):
 
 keys_of = _Keys().__getitem__
 _SHAPES = _Shapes()
-
-
-def _not_ascii(text: str) -> set[str]:
-    return set() if text.isascii() else set(text.encode().translate(None, _ASCII).decode())
 
 
 def _respell(run: re.Match[str]) -> str:

@@ -104,9 +104,9 @@ def insert(rows: Sequence[Model]) -> None:
         values = list(map(attrgetter(field.attname), rows))
         if isinstance(field, DateTimeField | JSONField):
             # A batch mostly repeats one value, which is worth converting once.
-            distinct = {repr(value): value for value in values}
+            distinct = {id(value): value for value in values}
             converted = {key: field.get_db_prep_save(v, database) for key, v in distinct.items()}
-            values = [converted[repr(value)] for value in values]
+            values = [converted[id(value)] for value in values]
         columns.append(values)
     quote = database.ops.quote_name
     names = ", ".join(quote(field.column) for field in fields)

@@ -196,6 +196,9 @@ def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes | IO[bytes]:
     most = compression.most_compressed(limit) if encodings else limit
     if (raw.length_remaining or 0) > most and not request.truncate:
         raise compression.too_large(limit)
+    length = raw.length_remaining
+    if not encodings and length is not None and length <= min(limit, MOST_IN_MEMORY):
+        return raw.read(decode_content=False)
     chunks = raw.stream(compression.CHUNK, decode_content=False)
     with ExitStack() as cleanup:
         # In the data folder, as the system's temporary folder may itself be in memory.

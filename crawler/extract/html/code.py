@@ -25,10 +25,10 @@ _STYLES_WITH_SPANS = (b"doctools.js", b"DocBook", b"Doxygen", b"GTK-Doc", b"mkdo
 _LINE_TAGS = ("div", "p", "li", "tr")
 # A span that only styles its text, such as a highlighter's token. Not a line, a line number, a
 # formula or text for screen readers, and not one beside a bare "&" or "<", where the text would
-# become markup.
+# become markup. "pre", which Sphinx gives each word of code, comes first only for speed.
 _TOKEN = re.compile(
     rb'<span class="(?<![<&]<span class=")'
-    rb'(?:(?!ln|gl)[a-z][a-z\d]?"'
+    rb'(?:pre"|(?!ln|gl)[a-z][a-z\d]?"'
     rb'|(?!sr-only|visually|screen-|[a-z -]*?(?:line|ln|gutter|num|math|tex|\bgl))[a-z -]++")'
     rb">([^<\n]*+)(?<!&)</span>"
 )
