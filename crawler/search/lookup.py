@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import cache
+from itertools import repeat
 
 from django.db.models import QuerySet
 
@@ -10,6 +11,7 @@ from crawler.models import Document
 from crawler.search import index, upgrade, vocabulary
 from crawler.search.entries import Level, key_prefix
 from crawler.search.forms import Reading, reading_of
+from crawler.search.languages import DEFAULT
 from crawler.search.syntax import Group, Query, Term
 from jobs.db import batches
 
@@ -33,46 +35,58 @@ class Lookup:
 
     def __init__(self, within: QuerySet[Document] | None) -> None:
         self.visible = None if within is None else set(within.values_list("pk", flat=True))
-        self.count = (
-            Document.objects.current().count() if within is None else len(self.visible or ())
-        )
+        self.count = Document.objects.count_current() if self.visible is None else len(self.visible)
         self.languages = vocabulary.languages()
         self.is_upgrading = bool(upgrade.waiting(1))
-        self._documents: dict[Term, Levels] = {}
+        self._candidates: dict[Term, Levels] = {}
         self._readings: dict[tuple[Term, str], Reading] = {}
         self._vocabulary = cache(vocabulary.starting_with)
 
     def matching(self, query: Query) -> set[int]:
         """The documents that have every group, required or not, and nothing excluded."""
-        return self.having_all(query.groups) - self.having_any(query.excluded)
+        ids = self.having_all(query.groups, self.candidates_for(query.groups))
+        return ids - self.having_any(query.excluded, ids)
 
-    def having_all(self, groups: Iterable[Group]) -> set[int]:
-        each = [self.having_any(group.terms) for group in groups]
+    def candidates_for(self, groups: Iterable[Group]) -> set[int]:
+        each = [set().union(*map(self.candidates, group.terms)) for group in groups]
         return set.intersection(*each) if each else set()
 
-    def having_any(self, terms: Iterable[Term]) -> set[int]:
-        return set().union(*map(self.documents, terms))
+    def having_all(self, groups: Iterable[Group], among: set[int]) -> set[int]:
+        for group in groups:
+            among = self.having_any(group.terms, among)
+        return among
 
-    def documents(self, term: Term) -> Levels:
-        if term not in self._documents:
+    def having_any(self, terms: Iterable[Term], among: set[int]) -> set[int]:
+        return set().union(*(self._having(term, among) for term in terms))
+
+    def is_phrase(self, term: Term) -> bool:
+        return len(self.reading(term, DEFAULT).keys) > 1
+
+    def candidates(self, term: Term) -> Levels:
+        """The documents that have all of its words, though perhaps not side by side."""
+        if term not in self._candidates:
             found: Levels = {}
             if self.is_upgrading and not term.whole:
                 found = self._seen(dict.fromkeys(upgrade.documents_with(term), Level.REPEATED))
             for language in self.languages:
                 found |= self._find(self.reading(term, language), language)
-            self._documents[term] = found
-        return self._documents[term]
+            self._candidates[term] = found
+        return self._candidates[term]
+
+    def every(self, term: Term) -> tuple[Levels, int]:
+        return self.candidates(term), len(self.candidates(term))
 
     def leading(self, term: Term) -> tuple[Levels, int]:
-        """Like `documents`, but quick for a common word. Also about how many have it in all."""
+        """Like `every`, but quick for a common word, whose count is then an estimate."""
+        is_small = self.count <= MOST_LISTED
+        if is_small or self.is_upgrading or self.is_phrase(term) or term in self._candidates:
+            return self.every(term)
         readings = {language: self.reading(term, language) for language in self.languages}
-        is_phrase = any(len(reading.keys) > 1 for reading in readings.values())
-        if self.count <= MOST_LISTED or self.is_upgrading or is_phrase or term in self._documents:
-            return self.documents(term), len(self.documents(term))
         found: Levels = {}
         for levels, times in _STEPS:
             for language, reading in readings.items():
-                found = self._listed(reading.keys[0], language, levels) | found
+                higher, found = found, self._listed(reading.keys[0], language, levels)
+                found |= higher
             if len(found) > MOST_LISTED:
                 return found, int(len(found) * times)
         return found, len(found)
@@ -99,15 +113,18 @@ class Lookup:
         for keys in others:
             other = self._listed(keys, language) if found else {}
             found = {pk: min(found[pk], other[pk]) for pk in found.keys() & other.keys()}
-        if len(reading.keys) == 1:
-            return found
-        # The index does not know where a word stands, so a phrase is looked for in the text.
-        return {
-            pk: found[pk]
-            for batch in batches.batched(found, BATCH)
-            for pk, entry in index.read(batch).items()
-            if reading.pattern.search(entry.text.lower())
-        }
+        return found
+
+    def _having(self, term: Term, among: set[int]) -> set[int]:
+        """The index does not know where a word stands, so a phrase is looked for in the text."""
+        candidates = self.candidates(term)
+        found = set(filter(candidates.__contains__, among))
+        for batch in batches.batched(sorted(found) if self.is_phrase(term) else (), BATCH):
+            for pk, entry in index.read(batch).items():
+                if not self.reading(term, entry.language).pattern.search(entry.text.lower()):
+                    found.remove(pk)
+                    del candidates[pk]
+        return found
 
     def _listed(
         self, words: Iterable[str], language: str, levels: Iterable[Level] = Level
@@ -115,7 +132,7 @@ class Lookup:
         keys = [[key_prefix(level, language) + word for word in words] for level in levels]
         found: Levels = {}
         for level, ids in zip(levels, index.listed_under(keys), strict=True):
-            found.update(dict.fromkeys(ids, level))
+            found.update(zip(ids, repeat(level)))
         return self._seen(found)
 
     def _seen(self, found: Levels) -> Levels:

@@ -66,8 +66,11 @@ class Passage(NamedTuple):
         return [heading.text for heading in self.headings]
 
 
-def cut(markdown: str, anchors: Anchors = None, size: int = SIZE) -> list[Passage]:
-    """Each has at most `size` characters, unless one fenced code block or table row is longer."""
+def cut(markdown: str, anchors: Anchors = None, size: int = SIZE, since: int = 0) -> list[Passage]:
+    """Each has at most `size` characters, unless one fenced code block or table row is longer.
+
+    Sections that end before the offset `since` are left out.
+    """
     labels, fences = _structure(markdown, anchors)
     passages = []
     headings: tuple[Label, ...] = ()
@@ -78,6 +81,8 @@ def cut(markdown: str, anchors: Anchors = None, size: int = SIZE) -> list[Passag
                 headings = (*(h for h in headings if h.level < label.level), label)
             if "=" in label.anchor:  # Such as page=3, which holds until the next one.
                 page = label.anchor
+        if end < since:
+            continue
         named = [label.anchor for label in (*headings, *opening) if label.anchor]
         anchor = page or (named[-1] if named else "")
         if end - start <= size:
@@ -93,7 +98,7 @@ def overlapping(markdown: str, anchors: Anchors, start: int, end: int) -> list[P
     """The passages that have some of that stretch, or else the nearest one."""
     # What comes much later has no bearing on these, and may be most of a long page.
     head = markdown[: markdown.find("\n", end + 2 * SIZE) + 1 or None]
-    found = [passage for passage in cut(head, anchors) if passage.start <= end]
+    found = [passage for passage in cut(head, anchors, since=start - SIZE) if passage.start <= end]
     return [p for p in found if p.end > start] or found[-1:] or [Passage(0, 0, (), (), "")]
 
 

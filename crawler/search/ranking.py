@@ -1,8 +1,4 @@
-"""Puts matching documents in order, and finds each one's best passage.
-
-The index's levels give a rough order for any number of documents. The first of those are then read,
-and scored by BM25, passage by passage and as a whole.
-"""
+"""Scores the first documents of a match by BM25, passage by passage and as a whole."""
 
 import heapq
 import re
@@ -15,7 +11,7 @@ from typing import NamedTuple
 
 from crawler.models import Document
 from crawler.search import index
-from crawler.search.entries import Entry, Level, entry_of
+from crawler.search.entries import Entry, entry_of
 from crawler.search.forms import Reading
 from crawler.search.languages import stems_of
 from crawler.search.matching import Match
@@ -24,8 +20,6 @@ from crawler.search.words import shared_start, spelling
 # Documents are read in batches, until there are so many of them or so many characters.
 BATCH, MOST_READ, MOST_CHARACTERS = 10, 40, 1_500_000
 PASSAGES_KEPT = 8
-# What BM25 would give a term at each level, roughly.
-LEVEL_SCORES = dict(zip(Level, (0.4, 0.7, 1.0, 1.3, 1.6), strict=True))
 
 # BM25's constants. A whole document has room for more mentions before they stop counting.
 PASSAGE_K1, DOCUMENT_K1, B = 1.2, 3.0, 0.75
@@ -72,18 +66,6 @@ class Scored:
         start, end = self.text.rfind("\n", 0, offset) + 1, self.text.find("\n", offset)
         length = (end if end >= 0 else len(self.text)) - start
         return Place(line, (offset - start) / max(length, 1)) if line >= 0 else Place(0, 0)
-
-
-def rough_order(match: Match, limit: int) -> list[int]:
-    scores = dict.fromkeys(match.ids, 0.0)
-    for keyword in match.keywords.values():
-        worth = [0, *(keyword.weight * score for score in LEVEL_SCORES.values())]
-        for pk, level in keyword.documents.items():
-            if pk in scores:
-                scores[pk] += worth[level]
-    least = min(heapq.nlargest(limit, scores.values()), default=0)
-    best = sorted(pk for pk, score in scores.items() if score >= least)
-    return sorted(best, key=scores.__getitem__, reverse=True)[:limit]
 
 
 def score_first(match: Match, ids: list[int]) -> tuple[list[Scored], list[int]]:

@@ -59,7 +59,7 @@ class Hit:
 class Results:
     hits: list[Hit]
     total: int
-    # More than `total` match, but have only a very common word of the query, and seldom.
+    # More than `total` may match, but would rank far down.
     capped: bool = False
     # Sentences for the user, such as that a typo was mended. Show them with the hits.
     notes: list[str] = field(default_factory=list)
@@ -82,10 +82,10 @@ def search(
     """
     if limit < 1 or offset < 0:
         raise Refused("The limit must be 1 or more, and the offset 0 or more")
-    match = match_of(text, filters, typing=typing)
+    match = match_of(text, filters, typing=typing, needed=offset + limit)
     if match is None:
         return Results([], 0)
-    ids = ranking.rough_order(match, max(offset + limit, ranking.MOST_READ))
+    ids = match.rough_order(max(offset + limit, ranking.MOST_READ))
     best, rest = ranking.score_first(match, ids)
     notes = match.notes
     # A model has little to say about one word, which is mostly a name.
@@ -108,7 +108,7 @@ def search(
 
 
 def match_of(
-    text: str, filters: Filters | None, *, typing: bool = False, complete: bool = False
+    text: str, filters: Filters | None, *, typing: bool = False, needed: int | None = None
 ) -> Match | None:
     """Which documents match, in no order. None if the query has no words."""
     query, filters = syntax.parse(text, typing=typing), filters or Filters()
@@ -119,11 +119,11 @@ def match_of(
         raise Refused("Add a word to look for: -word and type: only narrow a search")
     if not query.groups:
         return None
-    match = Match(query, lookup := Lookup(within), complete=complete)
+    match = Match(query, lookup := Lookup(within), needed=needed)
     # An error message quotes the user's own names, which no manual has.
     if not match.ids and _QUOTING_MESSAGE.search(text):
         match = Match(
-            syntax.parse(re.sub('["“”]', " ", text), typing=typing), lookup, complete=complete
+            syntax.parse(re.sub('["“”]', " ", text), typing=typing), lookup, needed=needed
         )
         match.notes.append("No document has what the message quotes, so its quotes were ignored.")
     return match

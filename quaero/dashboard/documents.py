@@ -47,7 +47,7 @@ def document_list(request: HttpRequest) -> HttpResponse:
 def export(request: HttpRequest) -> HttpResponseBase:
     filters, ids = filters_of(request), None
     if query := request.GET.get("q", "").lstrip():
-        match = match_of(query, filters, typing=True, complete=True)
+        match = match_of(query, filters, typing=True)
         ids = match.ids if match else set()
     chosen = Export(filters, request.GET.get("format", "jsonl"), ids=ids)
     return download(chosen, chosen.file_name, chosen.content_type)

@@ -30,7 +30,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "active_count": active.count(),
         "recent": queries.top_level().exclude(finished_at=None)[:SHOWN],
         "due": scheduled.order_by("next_run_at")[:SHOWN],
-        "documents": Document.objects.current().count(),
+        "documents": Document.objects.count_current(),
         "queue": queue,
         "database_bytes": db.size(),
         "free_bytes": shutil.disk_usage(settings.DATA_DIR).free,

@@ -7,6 +7,7 @@ The first run fills the folder, and later ones only ask. With QUAERO_DATABASE_UR
 
 import argparse
 import copy
+import gc
 import os
 import random
 import re
@@ -61,9 +62,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", required=True)
     parser.add_argument("--documents", type=int, default=100_000)
-    parser.add_argument("--questions", type=int, default=100)
+    parser.add_argument("--questions", type=int, default=500)
     args = parser.parse_args()
     os.environ.update(QUAERO_DATA_DIR=args.folder, DJANGO_SETTINGS_MODULE="quaero.settings")
+    gc.set_threshold(50_000)  # As the command does, and so the web server too.
     import django
 
     from quaero import install

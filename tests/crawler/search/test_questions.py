@@ -5,7 +5,7 @@ from crawler.documents import store
 from crawler.extract import extract
 from crawler.management.commands.search import Command
 from crawler.search.filters import Filters
-from crawler.search.results import search
+from crawler.search.results import match_of, search
 from jobs.errors import Refused
 from tests.support.documents import write
 
@@ -149,3 +149,27 @@ def test_a_very_common_word_lists_only_the_documents_that_use_it_most(monkeypatc
     found = search("fox")
     assert (found.total, found.capped) == (3, True)
     assert (search("+fox").total, search("+fox").capped) == (6, False)
+
+
+def test_a_common_phrase_is_looked_for_only_until_enough_documents_have_it(monkeypatch):
+    monkeypatch.setattr("crawler.search.matching.BATCH", 2)
+    monkeypatch.setattr("crawler.search.matching.ENOUGH_WITH_PHRASE", 2)
+    for number in range(12):
+        write(f"n{number}", "fox, then red" if number % 4 == 0 else f"a red fox in pen{number % 2}")
+
+    first = search('"red fox"', limit=1)
+    assert (first.total, first.capped) == (3, True)
+    whole = search('"red fox"', limit=20)
+    assert (whole.total, whole.capped, len(whole.hits)) == (9, False, 9)
+    assert len(search('"red fox"', limit=2, offset=7).hits) == 2
+    assert search('"red fox" -pen1', limit=1).total == 3
+    assert len(match_of('"red fox"', None).ids) == 9
+
+
+def test_a_name_needs_all_of_its_words_but_the_commonest():
+    write("boarding", "Boarding starts at noon.")
+    write("age", "They come of age.")
+
+    assert (search("on-boarding").total, search("max_age").total) == (1, 1)
+    write("both", "The age is at its max.")
+    assert [hit.document.url for hit in search("max_age").hits] == ["https://example.com/both"]
