@@ -15,7 +15,7 @@ POSTGRES = os.environ.get("QUAERO_TEST_DATABASE") == "postgresql"
 
 for name in list(os.environ):
     ours = name.startswith(("QUAERO_", "REDIS_", "SOURCE_MANAGER_")) and "_TEST_" not in name
-    if ours or name.lower().endswith("_proxy"):
+    if (ours and name != "QUAERO_PURE_PYTHON") or name.lower().endswith("_proxy"):
         del os.environ[name]
 
 _folder = tempfile.mkdtemp(prefix="quaero-tests-")

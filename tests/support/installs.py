@@ -92,9 +92,10 @@ class Install:
 
     def wait_for_job(self, job_id, *statuses, timeout=90):
         statuses = statuses or ("completed", "failed", "cancelled")
-        sql = f"SELECT status FROM jobs_job WHERE id = {int(job_id)}"
+        sql = f"SELECT status, error, CAST(progress AS text) FROM jobs_job WHERE id = {job_id:d}"
         wait_until(lambda: self.query(sql)[0][0] in statuses, timeout)
-        return self.json("jobs", "show", job_id)[0]
+        [(status, error, progress)] = self.query(sql)
+        return {"id": job_id, "status": status, "error": error, "progress": json.loads(progress)}
 
     def close(self):
         if self._postgres:

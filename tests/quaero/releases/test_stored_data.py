@@ -9,6 +9,7 @@ import pytest
 
 from tests.environment import POSTGRES
 from tests.quaero.releases import unfinished
+from tests.support.waiting import wait_until
 
 
 def each_dump(ending=""):
@@ -66,3 +67,19 @@ def test_a_releases_paused_and_killed_crawls_finish(install, dump):
     texts = {row["title"]: row["content_markdown"] for row in install.json("export")}
     for title in (f"{crawl} {name}" for crawl in unfinished.CRAWLS for name in unfinished.NAMES):
         assert unfinished.SECOND.format(name=title) in texts[title]
+
+
+@each_dump("-crawls")
+def test_a_releases_index_answers_and_is_rebuilt_unasked(install, dump):
+    restore(install, dump)
+
+    def found(query):
+        return sorted(hit["title"] for hit in install.json("search", query))
+
+    before = found("darjeeling AND withered")
+    install.run("queue", "pause")  # So that no crawl indexes the documents by rewriting them.
+    install.start("workers")
+    wait_until(lambda: not install.query("SELECT 1 FROM document_search"))
+
+    assert before == found("darjeeling AND withered") == ["closing darjeeling", "paused darjeeling"]
+    assert set(before) <= set(found("darjeleing"))
