@@ -13,7 +13,6 @@ from tests.environment import POSTGRES
 from tests.support.api import Api
 from tests.support.engine import Engine
 from tests.support.installs import Install
-from tests.support.programs import Postgres
 from tests.support.sites import Site
 
 pytest_plugins = ["tests.support.browser"]
@@ -37,15 +36,18 @@ def pytest_collection_finish():
 
 
 def pytest_collection_modifyitems(config, items):
-    """On PostgreSQL, leaves out the tests that use no database or choose their own."""
+    """A test runs on the kinds of database that it can use. One that uses none runs with SQLite."""
 
-    def follows_the_suite(item):
-        fixtures = {"db", "transactional_db", "live_server", "install"}
-        return item.get_closest_marker("django_db") or not fixtures.isdisjoint(item.fixturenames)
+    def belongs(item):
+        if "postgres_server" in item.fixturenames:
+            return POSTGRES
+        either = not {"db", "transactional_db", "live_server", "install"}.isdisjoint(
+            item.fixturenames
+        )
+        return not POSTGRES or either or item.get_closest_marker("django_db")
 
-    if POSTGRES:
-        config.hook.pytest_deselected(items=[i for i in items if not follows_the_suite(i)])
-        items[:] = filter(follows_the_suite, items)
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)
 
 
 @pytest.fixture
@@ -100,13 +102,8 @@ def tls(authority, configure, tmp_path):
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    """The URL of a server, which is the suite's own when that runs on PostgreSQL."""
-    if POSTGRES:
-        yield os.environ["QUAERO_TEST_SERVER"]
-        return
-    server = Postgres()
-    yield server.url
-    server.remove()
+    """The URL of the suite's server."""
+    return os.environ["QUAERO_TEST_SERVER"]
 
 
 def _create_database(server, template="template1"):

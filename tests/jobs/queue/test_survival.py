@@ -219,8 +219,9 @@ def test_a_full_disk_loses_nothing(sqlite_install, site):
     chaos.check_counters(install, job)
 
 
+@pytest.mark.usefixtures("postgres_server")
 def test_a_database_outage_loses_nothing(site, tmp_path, request):
-    postgres = Postgres()
+    postgres = Postgres()  # Its own, as it stops it.
     request.addfinalizer(postgres.remove)
     install = Install(tmp_path / "data", f"{postgres.url}/postgres")
     request.addfinalizer(install.close)
