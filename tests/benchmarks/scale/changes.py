@@ -8,6 +8,8 @@ from crawler.models import Document
 from jobs import lifecycle
 from jobs.models import Source
 from jobs.queue import messages
+from quaero import tokens
+from tests.benchmarks.scale import data
 
 
 def definition_text(name, url):
@@ -61,6 +63,25 @@ def api_others(visitor, name, url):
     call("POST", "/api/auth", {"baseUrl": url, "cookies": [{"name": "id", "value": name}]})
     call("POST", "/api/queue/pause")
     call("POST", "/api/queue/resume")
+
+
+def agents(visitor, name, url):
+    document, rare = Document.objects.get(pk=some_document()), data.WORDS[5000]
+    for token in ("", tokens.create(name, definitions=["site0"])):
+        visitor.use_tool("search", token, query=f"how do I list the {rare} with its configuration")
+        visitor.use_tool("sites", token)
+        visitor.use_tool("changes", token)
+        visitor.use_tool("changes", token, matching=rare)
+    visitor.use_tool("read", url=document.url)
+    visitor.press("/connect", name=f"{name}-made", access="read")
+    visitor.press("/changes/watch", name=name, url=url, matching=rare)
+    visitor.call("DELETE", f"/api/webhooks/{name}")
+
+
+def firecrawl(visitor, name, url):
+    started = visitor.call("POST", "/v2/crawl", {"url": url})
+    visitor.call("GET", f"/v2/crawl/{started['id']}")
+    visitor.call("DELETE", f"/v2/crawl/{started['id']}")
 
 
 def dashboard(visitor, name, url):
@@ -133,6 +154,7 @@ def source_form(name, url):
 
 
 def make_all(visitor, pattern, repeat, url):
-    for scenario in (api_jobs, api_sources, api_others, dashboard, admin, previews_and_replays):
+    apis = (api_jobs, api_sources, api_others, agents, firecrawl)
+    for scenario in (*apis, dashboard, admin, previews_and_replays):
         for _ in range(repeat if pattern.search(scenario.__name__) else 0):
             scenario(visitor, f"trial-{time.time_ns()}", url)

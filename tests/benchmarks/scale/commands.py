@@ -18,6 +18,7 @@ COMMANDS = """
     sources list --search 777; webhooks add {name} {url}; webhooks test {name}; webhooks list
     webhooks log hook0; webhooks delete {name}; secrets list; token create {name}; users add {name}
     signin; load_definitions; load_definitions --check; crawl {url} --id dry --dry-run --delay 0
+    changes --since 7d --matching {rare}; scrape {url}; token create {name}-2 --definition site0
     run reindex-search --detach; jobs cancel {newest}
 """
 

@@ -7,7 +7,7 @@ from itertools import accumulate, islice, product
 from django.db import connection, transaction
 from django.utils import timezone
 
-from crawler.documents import store
+from crawler.documents import comparing, store
 from crawler.models import Crawl, CrawlUrl, Document
 from crawler.policy.identity import key_of
 from jobs.definitions import store as definitions
@@ -49,6 +49,7 @@ def fill(fraction):
         add_documents(steps[-2:], [f"tag{number % 10}"], round(100_000 * share))
         print(f"\rFilled {SITES - number} of {SITES} sites", end="", flush=True)
     print()
+    comparing.catch_up(seconds=3600)  # As workers would have, after each job.
     if connection.vendor == "postgresql":  # As autovacuum soon would.
         connection.cursor().execute("VACUUM ANALYZE")
 

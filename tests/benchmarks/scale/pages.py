@@ -12,6 +12,7 @@ from tests.benchmarks.scale import data
 SKIPPED = re.compile(r"documents/export|/log$|^/(signin|signout|admin/log(in|out))|docs$")
 QUERIES = ["the", "the+list", '"of+the"', "list+-configuration", "con*", "{rare}", "the+{rare}"]
 QUERIES += ["the&tag=tag3", "the&definition=site7&definition_id=site7", "{rare}&tag=tag3"]
+QUERIES += ["how+do+I+list+the+{rare}+with+its+configuration"]
 VARIANTS = [
     *(f"{path}?q={query}" for path in ("/api/search", "/documents/") for query in QUERIES),
     *(f"/api/jobs?{query}" for query in ("status=failed", "search=x", "grouped=true")),
@@ -20,7 +21,9 @@ VARIANTS = [
     *(f"/api/documents?{query}" for query in ("offset=90000", "source_type=jira", "job_id=1")),
     "/api/jobs/{job}/logs?level=error",
     "/api/jobs/{job}/urls?outcome=failed",
-    "/api/changes?definition_id=site0",
+    *(f"/api/changes?{query}" for query in ("definition_id=site0", "since=7d&matching={rare}")),
+    *(f"/changes/?{query}" for query in ("matching={rare}", "tag=tag3", "page=20")),
+    "/documents/{document}/?q=list",
     "/jobs/?status=failed",
     "/jobs/?page=1500",
     "/jobs/?q=x",
@@ -52,8 +55,8 @@ def addresses():
             path = re.sub(rf"(?<=/)({kind})/<[^>]+>", rf"\1/{value}", path)
         if "<" not in path and not SKIPPED.search(path):
             yield path
-    places = data.places_job()
-    yield from (path.format(job=job, rare=data.WORDS[5000], places=places) for path in VARIANTS)
+    values = {"job": job, "rare": data.WORDS[5000], "places": data.places_job()}
+    yield from (path.format(document=known["documents?"], **values) for path in VARIANTS)
 
 
 def ask_for_all(visitor, pattern, repeat):

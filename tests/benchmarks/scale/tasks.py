@@ -18,7 +18,8 @@ from tests.benchmarks.scale import data
 from tests.crawler.connectors import standins
 from tests.support import providers, sources
 from tests.support.documents import write
-from tests.support.sites import Site
+from tests.support.programs import Postgres
+from tests.support.sites import Site, page
 from tests.support.waiting import wait_until
 
 
@@ -51,6 +52,18 @@ class Tasks:
             self.command(f"jobs {verb}", "jobs", verb, data.largest_job())
         if connection.vendor == "sqlite":  # Otherwise that is pg_dump's job.
             self.command("backup", "backup", self.scratch / "backup")
+            self.move()
+
+    def move(self):
+        """It refuses a database that is being written to, so no waits are measured."""
+        if self.pattern.search("move-database"):
+            server, started = Postgres(), time.monotonic()
+            try:
+                command = self.install.start("move-database", f"{server.url}/postgres")
+                assert command.wait() == 0, command.output()[-1000:]
+                print(f"{time.monotonic() - started:8.1f} {'':17}  move-database", flush=True)
+            finally:
+                server.remove()
 
     def places(self):
         count = self.size(20_000)
@@ -106,6 +119,9 @@ class Tasks:
                 for _ in response.iter_content(1 << 20):
                     pass
 
+        def read_a_page(route):
+            call(f"/v2/{route}", "POST", json={"url": Site({"/": page("Home")}).url})
+
         def send_events():
             ids = [str(uuid.uuid4()) for _ in range(count)]
             redis.send(*(sources.created(source_id=pk, priority="low") for pk in ids))
@@ -125,6 +141,8 @@ class Tasks:
             f"API batch of {len(names)} sources": partial(
                 call, "/api/v1/sources/batch", "POST", json=batch
             ),
+            "Firecrawl scrape": partial(read_a_page, "scrape"),
+            "Firecrawl map": partial(read_a_page, "map"),
             f"{count:,} source events": send_events,
             f"{count:,} webhook notices": send_notices,
         }

@@ -3,6 +3,7 @@
 import re
 import time
 from collections import defaultdict
+from functools import partial
 
 from django.contrib import messages
 from django.contrib.auth.models import User
@@ -11,6 +12,7 @@ from django.test import Client
 from quaero import tokens
 
 _IDS = re.compile(r"(?<=[/-])(?:[0-9a-f-]{36}|\d+)\b")
+_MCP_TYPES = "application/json, text/event-stream"
 
 
 class Visitor:
@@ -30,6 +32,16 @@ class Visitor:
         send = getattr(self.program, method.lower())
         response = self._timed(f"{method} {_IDS.sub('ID', path)}", send, path, body, kind)
         return response.json() if response.content else None
+
+    def use_tool(self, name, token="", **arguments):
+        """Calls an MCP tool."""
+        label = f"MCP {name} {' '.join(arguments)}{', limited token' * bool(token)}"
+        call = {"method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        headers = {"Authorization": f"Bearer {token or self.token}", "Accept": _MCP_TYPES}
+        send = partial(self.program.post, headers=headers)
+        body = {"jsonrpc": "2.0", "id": 1} | call
+        result = self._timed(label, send, "/mcp", body, "application/json").json()["result"]
+        assert not result.get("isError"), result
 
     def press(self, path, **fields):
         """Submits a form, and returns where it leads."""
