@@ -10,7 +10,12 @@ COPY requirements.txt /src/
 RUN python3 -m venv /opt/quaero \
     && /opt/quaero/bin/pip install --no-cache-dir -r /src/requirements.txt
 COPY . /src/
-RUN /opt/quaero/bin/pip install --no-cache-dir -c /src/requirements.txt "/src[postgres,redis]" \
+# The compiler is there only while pip builds Quaero's compiled modules.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends gcc libc6-dev python3-dev \
+    && /opt/quaero/bin/pip install --no-cache-dir -c /src/requirements.txt "/src[postgres,redis]" \
+    && apt-get purge -y --auto-remove gcc libc6-dev python3-dev \
+    && rm -rf /var/lib/apt/lists/* \
     && useradd --system --create-home --uid 999 quaero \
     && install -d -o quaero -g quaero -m 700 /data
 

@@ -122,7 +122,7 @@ def send(
 
 def user_agent() -> str:
     contact = settings.QUAERO.contact
-    return f"Quaero/0.1 (self-hosted crawler{f'; {contact}' if contact else ''})"
+    return f"Quaero/0.2 (self-hosted crawler{f'; {contact}' if contact else ''})"
 
 
 @cache
