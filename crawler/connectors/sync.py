@@ -22,6 +22,7 @@ from crawler.connectors.connector import Attachment, Connector, Cursor, Item, Re
 from crawler.documents import removals, store
 from crawler.hashing import short_hash
 from crawler.models import Collection, Document
+from crawler.pages import large_pages
 from jobs import db
 from jobs.actions import Action, Continue, Done, Result, StepFailed
 from jobs.db import batches
@@ -249,7 +250,8 @@ class Sync:
     def _attachment(self, file: Attachment) -> Read | None:
         body = self.connector.api.download(file.download_url)
         try:
-            page = extract.extract(body, file.url, file.media_type, name=file.name)
+            with large_pages.room_for(len(body)):
+                page = extract.extract(body, file.url, file.media_type, name=file.name)
         except (extract.NotADocument, extract.NoText) as reason:
             self.context.log.info(f"Skipped {file.name}: {reason}")
             return None

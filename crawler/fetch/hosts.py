@@ -32,6 +32,10 @@ class Fetch:
     shell: Response | None = None
     render: Callable[[], Response] | None = None
 
+    @property
+    def size(self) -> int:
+        return self.answer.size if isinstance(self.answer, Response) else 0
+
 
 class HostSlot:
     """One host's queue and threads.

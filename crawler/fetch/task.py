@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from crawler.fetch import faults, large_pages, ready
+from crawler.fetch import faults, ready
 from crawler.fetch.affinity import Affinity
 from crawler.fetch.commits import Committer, Ended
 from crawler.fetch.hosts import Fetch, HostSlot
 from crawler.fetch.leases import Demand, Leases
 from crawler.frontier.claims import RowResult
 from crawler.frontier.plan import Plan
+from crawler.pages import large_pages
 from crawler.pages.replies import read
 from crawler.policy.codes import Code
 from jobs.errors import Refused
@@ -183,8 +184,8 @@ class FetchTask:
             while len(arrived) < MOST_UNPARSED and size < PARSED_AT_ONCE:
                 waits = self.next_poll and not arrived
                 fetch = self.finished.get(timeout=0.03 if waits else 0)
-                (self.large if large_pages.is_large(fetch) else arrived).append(fetch)
-                size += fetch.answer.size if isinstance(fetch.answer, Response) else 0
+                (self.large if large_pages.is_large(fetch.size) else arrived).append(fetch)
+                size += fetch.size
         self._parse(arrived)
         if sum(crawl.result_bytes for crawl in self.crawls.values()) > MOST_UNCOMMITTED_BYTES:
             self._commit_all()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from crawler.config import CrawlConfig
 from crawler.models import Kind, Outcome
-from crawler.pages import replies
+from crawler.pages import large_pages, replies
 from crawler.pages.cookies import Jar
 from crawler.pages.results import FetchResult
 from crawler.pages.rules import Rules
@@ -100,4 +100,5 @@ class Visitor:
             self.last_response = self.client.send(self.rules.request(result))
         except RequestFailed as error:
             return replies.read(result, error, self.rules)
-        return replies.read(result, self.last_response, self.rules)
+        with large_pages.room_for(self.last_response.size):
+            return replies.read(result, self.last_response, self.rules)

@@ -1,9 +1,10 @@
 import pytest
 
 from crawler.extract import Unreadable, extract
-from crawler.fetch import large_pages
 from crawler.fetch.task import FetchTask
 from crawler.frontier.transaction import CrawlTransaction
+from crawler.pages import large_pages, replies
+from crawler.pages.scrape import scrape, visitor_for
 from crawler.search import entries
 from tests.support.crawls import codes, stored
 from tests.support.sites import Reply, page
@@ -46,6 +47,21 @@ def test_small_pages_go_on_while_another_task_reads_a_large_one(engine, site, mo
     engine.crawl(server.url)
 
     assert (sorted(before), stored() - set(before)) == (["/", "/a", "/b"], {"/large"})
+
+
+def test_a_scrape_reads_a_large_page_in_its_turn(engine, site, monkeypatch):
+    def read_and_try_a_turn(result, *arguments):
+        with large_pages.turn() as is_free:
+            free[result.url.rpartition("/")[2]] = is_free
+        return read(result, *arguments)
+
+    free, read = {}, replies.read
+    monkeypatch.setattr(large_pages, "LARGE_BYTES", 1000)
+    monkeypatch.setattr(replies, "read", read_and_try_a_turn)
+    url = f"{site({'/large': page('Large', text='word ' * 1000)}).url}/large"
+
+    assert scrape(url, visitor_for([url], {"rate_limit": 0}, trusted=True)).page.title == "Large"
+    assert free == {"robots.txt": True, "large": False}
 
 
 def test_a_page_that_needs_too_much_memory_fails_with_the_limit():

@@ -106,3 +106,14 @@ def test_long_work_leaves_a_worker_for_each_other_kind(engine, monkeypatch, firs
     assert (running_after(first), running_after(second)) == (3, 1)
     job = lifecycle.start(engine.define(STEPS))
     assert messages.claim(cluster).job.parent == job
+
+
+def test_tasks_of_one_kind_leave_a_worker_for_other_work(engine):
+    for number in range(6):
+        messages.enqueue(APPEND, name=f"webhook:{number}", priority=100)
+    assert len(list(iter(lambda: messages.claim(engine.cluster), None))) == 4
+
+    messages.enqueue(APPEND, name="scrape:1")
+    job = lifecycle.start(engine.define(STEPS))
+    assert messages.claim(engine.cluster).label == "scrape:1"
+    assert messages.claim(engine.cluster).job.parent == job

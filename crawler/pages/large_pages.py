@@ -1,10 +1,10 @@
-"""Lets a machine's fetch tasks take turns at large pages, which need many times their size."""
+"""Lets a machine's workers take turns at large pages, which need many times their size."""
 
 import ctypes
 import fcntl
 import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from django.conf import settings
@@ -12,20 +12,23 @@ from django.db import connection
 
 from crawler.extract import LARGE_BYTES
 from crawler.extract.readers import isolation
-from crawler.fetch.hosts import Fetch
-from jobs.outbound.transport import Response
 
 
-def is_large(fetch: Fetch) -> bool:
-    return isinstance(fetch.answer, Response) and fetch.answer.size > LARGE_BYTES
+def is_large(size: int) -> bool:
+    return size > LARGE_BYTES
+
+
+def room_for(size: int) -> AbstractContextManager[object]:
+    """Waits for a turn, if a body of so many bytes needs one."""
+    return turn(wait=True) if is_large(size) else nullcontext()
 
 
 @contextmanager
-def turn() -> Iterator[bool]:
-    """Yields whether it is this task's turn, without waiting for it."""
+def turn(*, wait: bool = False) -> Iterator[bool]:
+    """Yields whether it is the caller's turn."""
     with Path(settings.DATA_DIR, "large-page.lock").open("w") as file:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             is_ours = False
         else:
