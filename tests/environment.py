@@ -34,7 +34,7 @@ if POSTGRES:
     if "QUAERO_TEST_SERVER" not in os.environ:  # Parallel test processes share one.
         _server = programs.Postgres()
         atexit.register(_server.remove)
-        os.environ["QUAERO_TEST_SERVER"] = _server.url
+        os.environ["QUAERO_TEST_SERVER"] = os.environ["QUAERO_TEST_UNPOOLED"] = _server.url
         if os.environ.get("QUAERO_TEST_PGBOUNCER"):
             # A connection that stayed in the pool would keep a database from being copied.
             _pooler = programs.PgBouncer(_server.url, more="server_lifetime = 0")

@@ -1,5 +1,6 @@
 """PostgreSQL frees the locks of a machine that freezes, wherever in a transaction it does."""
 
+import os
 from urllib.parse import quote
 
 import psutil
@@ -41,7 +42,10 @@ MOMENTS = {
 
 
 def with_options(install, options):
-    return {"QUAERO_DATABASE_URL": f"{install.env['QUAERO_DATABASE_URL']}?options={quote(options)}"}
+    """Past any PgBouncer, which refuses these."""
+    name = install.env["QUAERO_DATABASE_URL"].rpartition("/")[2]
+    url = f"{os.environ['QUAERO_TEST_UNPOOLED']}/{name}?options={quote(options)}"
+    return {"QUAERO_DATABASE_URL": url}
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
