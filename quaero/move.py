@@ -90,7 +90,9 @@ def _fill(progress: Progress) -> dict[str, int]:
     indexing = progress.add_task("Building search", total=documents.count())
     for batch in batches.by_id(documents, 50):
         index.rebuild([document.pk for document in batch])
-        connection.run_on_commit.clear()  # These only fill a cache, and would pile up.
+        # These only note which words are saved, which spares later batches from sending them again.
+        while connection.run_on_commit:
+            connection.run_on_commit.pop()[1]()
         progress.advance(indexing, len(batch))
     install.check_key()
     _execute("ANALYZE")
