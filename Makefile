@@ -28,8 +28,9 @@ bench: bytecode
 	.venv/peer/bin/pip install --quiet -r requirements.txt
 	.venv/peer/bin/python -m tests.benchmarks.fidelity
 	for name in recrawl polite_hosts commands kills large_site extraction_growth source_tick \
-		small_server watches scale_out scale; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+		small_server watches scale_out; do $(BIN)/python -m tests.benchmarks.$$name || exit; done
 	$(MAKE) bench-extraction
+	$(BIN)/python -m tests.benchmarks.scale
 
 # PAGES names the sets of pages to score. The generators also need Node.js 22, mdbook, rustdoc and
 # javadoc.

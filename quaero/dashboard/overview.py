@@ -3,6 +3,7 @@
 import shutil
 
 from django.conf import settings
+from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -14,13 +15,14 @@ from jobs.queue.stats import queue_stats
 from quaero.dashboard import chart, removals
 
 SHOWN = 6
+MANY_DEFINITIONS = 2000
 
 
 @require_safe
 def overview(request: HttpRequest) -> HttpResponse:
     active = queries.top_level(",".join(ACTIVE))
     scheduled = JobDefinition.objects.filter(enabled=True).exclude(next_run_at=None)
-    concerns, held, queue = attention.concerns(), removals.held_counts(), queue_stats()
+    concerns, held, queue = _concerns(), removals.held_counts(), queue_stats()
     context = {
         "poll": 3,
         "concerns": concerns,
@@ -37,3 +39,10 @@ def overview(request: HttpRequest) -> HttpResponse:
         "chart": chart.pages_over_time(),
     }
     return render(request, "dashboard/overview.html", context)
+
+
+def _concerns() -> list[attention.Concern]:
+    """It looks at every definition, so on a huge install it may be a few seconds old."""
+    if JobDefinition.objects.count() <= MANY_DEFINITIONS:
+        return attention.concerns()
+    return cache.get_or_set("concerns", attention.concerns, 15) or []

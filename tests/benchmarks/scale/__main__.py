@@ -60,7 +60,8 @@ def measure(install, scratch, options):
     from tests.benchmarks.scale.visitor import Visitor
 
     data.fill(options.fraction)
-    Webhook.objects.update(url=Site({"*": ""}).url)  # They hear of all that happens here.
+    receiver = Site({"*": ""})
+    Webhook.objects.update(url=f"{receiver.url}/")  # They hear of all that happens here.
     live, other, visitor, times = endless_site(), endless_site(), Visitor(), {}
     crawl = install.start("crawl", live.url, "--delay", "0.05", "--max-pages", "0", "--id", "live")
     if "pages" in options.only:

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from crawler.documents import comparing, store
-from crawler.models import Crawl, CrawlUrl, Document
+from crawler.models import Change, Crawl, CrawlUrl, Document
 from crawler.policy.identity import key_of
 from jobs.definitions import store as definitions
 from jobs.definitions.parsing import parse_data
@@ -49,6 +49,8 @@ def fill(fraction):
         add_documents(steps[-2:], [f"tag{number % 10}"], round(100_000 * share))
         print(f"\rFilled {SITES - number} of {SITES} sites", end="", flush=True)
     print()
+    # The pages came in first crawls, which are no news, and their edits later.
+    Change.objects.filter(kind=Change.Kind.ADDED).update(to_compare=None)
     comparing.catch_up(seconds=3600)  # As workers would have, after each job.
     if connection.vendor == "postgresql":  # As autovacuum soon would.
         connection.cursor().execute("VACUUM ANALYZE")

@@ -1,13 +1,14 @@
 from datetime import timedelta
 
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from crawler.documents import store
 from jobs import lifecycle
-from jobs.models import Job, Message
+from jobs.models import Job, JobDefinition, Message
 from jobs.queue import control
 from jobs.queue.stats import queue_stats
 from quaero.dashboard import chart
@@ -93,3 +94,15 @@ def test_list_pages_make_a_constant_number_of_queries(admin_client, engine, scri
         return len(made)
 
     assert grow([0]) == grow(range(1, 6))
+
+
+def test_a_huge_install_keeps_its_concerns_for_a_while(admin_client, engine, script, monkeypatch):
+    monkeypatch.setattr("quaero.dashboard.overview.MANY_DEFINITIONS", 0)
+    lifecycle.start(script("broken", config={"fail": True}))
+    engine.drain()
+    assert "Needs attention" in text_of(admin_client.get("/"))
+
+    JobDefinition.objects.update(enabled=False)
+    assert "told to fail" in text_of(admin_client.get("/"), "#attention")
+    cache.clear()
+    assert "Needs attention" not in text_of(admin_client.get("/"))
