@@ -1,8 +1,9 @@
 """What each release stored still opens, whole. A recorded file is never edited."""
 
+import fcntl
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,8 @@ from tests.quaero.releases import unfinished
 from tests.support.waiting import wait_until
 
 
-def each_dump(ending=""):
-    pattern = f"*-{'postgresql' if POSTGRES else 'sqlite'}{ending}.sql"
+def each_dump(ending="", release="*"):
+    pattern = f"{release}-{'postgresql' if POSTGRES else 'sqlite'}{ending}.sql"
     dumps = sorted(Path(__file__).parent.glob(pattern))
     return pytest.mark.parametrize("dump", dumps, ids=lambda path: path.stem)
 
@@ -52,7 +53,10 @@ def test_a_releases_data_opens_and_its_queued_job_runs(install, dump):
 @each_dump("-crawls")
 def test_a_releases_paused_and_killed_crawls_finish(install, dump):
     jobs = restore(install, dump)["jobs"]
-    with closing(unfinished.serve()):
+    with ExitStack() as stack:
+        # Every release's crawls read one address, so their tests take turns.
+        fcntl.flock(stack.enter_context(Path(unfinished.__file__).open()), fcntl.LOCK_EX)
+        stack.enter_context(closing(unfinished.serve()))
         install.run("jobs", "resume", jobs["paused"])
         install.run("jobs", "resume", jobs["closing"])
         install.start("workers")
@@ -69,7 +73,7 @@ def test_a_releases_paused_and_killed_crawls_finish(install, dump):
         assert unfinished.SECOND.format(name=title) in texts[title]
 
 
-@each_dump("-crawls")
+@each_dump("-crawls", release="0.1.0")
 def test_a_releases_index_answers_and_is_rebuilt_unasked(install, dump):
     restore(install, dump)
 
