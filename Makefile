@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run test lint bench bench-extraction lock bytecode
+.PHONY: run test sweep lint bench bench-extraction lock bytecode
 
 run: .venv/.run
 	$(BIN)/python -m quaero.checkout "$(CURDIR)/job_definitions"
@@ -10,7 +10,10 @@ run: .venv/.run
 
 # Most tests wait on other processes, so more of them than cores can run at once.
 test: bytecode
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 4 --dist worksteal -m "not sweep" $(ARGS)
+
+sweep: bytecode
+	$(BIN)/pytest --numprocesses 4 --dist worksteal -m sweep
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

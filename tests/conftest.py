@@ -3,6 +3,7 @@ import os
 import shutil
 import ssl
 import uuid
+from contextlib import closing
 
 import pytest
 import trustme
@@ -12,6 +13,7 @@ from hypothesis import settings as hypothesis_settings
 from tests.environment import POSTGRES
 from tests.support.api import Api
 from tests.support.engine import Engine
+from tests.support.forks import Forks
 from tests.support.installs import Install
 from tests.support.sites import Site
 
@@ -131,6 +133,12 @@ def postgres_template(postgres_server, tmp_path_factory):
     return name
 
 
+@pytest.fixture(scope="session")
+def forks():
+    with closing(Forks()) as forks:
+        yield forks
+
+
 def _use(install):
     yield install
     install.close()
@@ -139,14 +147,14 @@ def _use(install):
 
 
 @pytest.fixture
-def sqlite_install(sqlite_template, tmp_path):
-    yield from _use(Install(shutil.copytree(sqlite_template, tmp_path / "data")))
+def sqlite_install(sqlite_template, tmp_path, forks):
+    yield from _use(Install(shutil.copytree(sqlite_template, tmp_path / "data"), forks=forks))
 
 
 @pytest.fixture
-def postgres_install(postgres_server, postgres_template, tmp_path):
+def postgres_install(postgres_server, postgres_template, tmp_path, forks):
     name = _create_database(postgres_server, postgres_template)
-    yield from _use(Install(tmp_path / "data", f"{postgres_server}/{name}"))
+    yield from _use(Install(tmp_path / "data", f"{postgres_server}/{name}", forks))
 
 
 @pytest.fixture

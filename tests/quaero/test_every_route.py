@@ -127,6 +127,7 @@ def test_no_form_is_accepted_without_its_csrf_token(admin_user, paths):
 
 
 @pytest.mark.parametrize("odd", ["", "\0", "9" * 30, "-1", "²", '<"%'])
+@pytest.mark.sweep
 def test_odd_values_cause_no_server_error(admin_client, paths, odd):
     names = "q page status definition tag level before url outcome code kind format id newest"
     fields = dict.fromkeys([*names.split(), "toml", "draft", "editing", "version", "replay"], odd)

@@ -3,6 +3,7 @@
 import random
 import time
 
+import pytest
 import requests
 
 from tests.support.installs import kill_tree
@@ -73,6 +74,7 @@ def essence(document):
     return document["url"], document["title"], document["content_markdown"]
 
 
+@pytest.mark.sweep
 def test_replaying_the_feed_equals_the_export(install, site):
     chance = random.Random(1)
     pages, follower = ChangingSite(chance), Follower(install)

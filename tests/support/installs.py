@@ -18,8 +18,8 @@ MANAGE = Path(__file__).parents[2] / "manage.py"
 
 
 class Install:
-    def __init__(self, folder, database_url=""):
-        self.folder = folder
+    def __init__(self, folder, database_url="", forks=None):
+        self.folder, self.forks = folder, forks
         self.env = os.environ | {
             "QUAERO_DATA_DIR": str(folder),
             "QUAERO_DATABASE_URL": database_url,
@@ -29,14 +29,13 @@ class Install:
 
     def run(self, *arguments, status=0, input=None, **env):
         """Runs a command to its end, and checks its exit status unless that is None."""
-        done = subprocess.run(
-            [sys.executable, MANAGE, *map(str, arguments)],
-            env=self.env | env,
-            input=input,
-            capture_output=True,
-            text=True,
-            timeout=120,
-        )
+        command = list(map(str, (MANAGE, *arguments)))
+        options = {"env": self.env | env, "input": input, "timeout": 120}
+        if self.forks and not env:
+            done = self.forks.run(command, **options)
+        else:
+            command.insert(0, sys.executable)
+            done = subprocess.run(command, capture_output=True, text=True, **options)
         assert "Traceback" not in done.stderr, done.stderr
         assert status in (None, done.returncode), done.stderr
         return done

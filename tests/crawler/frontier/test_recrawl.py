@@ -197,6 +197,7 @@ def test_a_budget_goes_to_new_pages_then_the_longest_unchecked(engine, site, opt
     assert runs == [["/0", "/1", "/2"], ["/0", "/3", "/4"], ["/0", "/5", "/6"], ["/0", "/1", "/2"]]
 
 
+@pytest.mark.sweep
 def test_a_news_sites_runs_do_not_grow_with_its_archive(engine, site):
     pages, requests = {}, []
     server = site(with_etags(pages))

@@ -32,6 +32,7 @@ def start_script(install, **config):
     return install.json("run", path, "--detach")[0]["id"]
 
 
+@pytest.mark.sweep
 def test_random_kills_change_nothing_in_the_result(install, site):
     server = site(chaos.tangled_site(300, pause=0.02))
     job_id = chaos.start_crawl(install, f"{server.url}/0", id="killed", concurrency=3)

@@ -46,6 +46,7 @@ def application(monkeypatch):
         signal.connect(close_old_connections)
 
 
+@pytest.mark.sweep
 def test_schemathesis_finds_no_server_error(api, application):
     known = add_rows(0)
     headers = {"Authorization": f"Bearer {api.token}", "Host": "localhost"}

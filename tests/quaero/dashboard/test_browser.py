@@ -137,6 +137,7 @@ def test_the_admin_copies_edits_starts_and_reruns(tab, engine, script):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
+@pytest.mark.sweep
 def test_every_screen_is_accessible_and_fits(tab, engine, manual, scheme, width):
     engine.crawl(manual.url)
     manual.routes["/owls"] = page("Owls", text="The barn owl hunts at noon.")

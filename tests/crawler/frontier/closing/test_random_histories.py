@@ -66,6 +66,7 @@ def essence(row):
 
 
 @pytest.mark.parametrize("seed", [0, 2])
+@pytest.mark.sweep
 def test_ten_troubled_runs_and_three_healthy_ones(engine, site, seed):
     chance = random.Random(seed)
     pages, keep, tags = ChangingSite(chance), seed == 2, ["public"]
