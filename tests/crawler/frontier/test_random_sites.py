@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from tests.environment import POSTGRES
 from tests.support.crawls import stored
 from tests.support.sites import Reply, page, redirect
 
@@ -37,7 +36,7 @@ def walk(graph, max_depth):
     return kept
 
 
-@pytest.mark.parametrize("seed", range(POSTGRES, 24, 2))  # Each database takes half.
+@pytest.mark.parametrize("seed", range(24))
 def test_the_stored_set_is_that_of_a_breadth_first_walk(engine, site, seed):
     chance = random.Random(seed)
     graph = random_site(chance)
