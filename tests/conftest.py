@@ -43,10 +43,8 @@ def pytest_collection_modifyitems(config, items):
     def belongs(item):
         if "postgres_server" in item.fixturenames:
             return POSTGRES
-        either = not {"db", "transactional_db", "live_server", "install"}.isdisjoint(
-            item.fixturenames
-        )
-        return not POSTGRES or either or item.get_closest_marker("django_db")
+        fixtures = {"db", "transactional_db", "live_server", "install"} & {*item.fixturenames}
+        return not POSTGRES or fixtures or item.get_closest_marker("django_db")
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)

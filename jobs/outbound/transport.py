@@ -194,9 +194,9 @@ def _read(raw: urllib3.HTTPResponse, request: Request) -> bytes | IO[bytes]:
     limit = request.max_size
     encodings = compression.encodings(raw.headers.get("Content-Encoding", ""))
     most = compression.most_compressed(limit) if encodings else limit
-    if (raw.length_remaining or 0) > most and not request.truncate:
-        raise compression.too_large(limit)
     length = raw.length_remaining
+    if (length or 0) > most and not request.truncate:
+        raise compression.too_large(limit)
     if not encodings and length is not None and length <= min(limit, MOST_IN_MEMORY):
         return raw.read(decode_content=False)
     chunks = raw.stream(compression.CHUNK, decode_content=False)

@@ -87,7 +87,7 @@ def claim(cluster: Cluster) -> Message | None:
 def _within_quotas(candidates: QuerySet[Message], cluster: Cluster) -> QuerySet[Message]:
     """Shared tasks and slow steps each leave a worker for the other, and one for quick work.
 
-    Tasks with names such as "webhook:slack" leave that one too, but for the first of each kind.
+    A task named like "webhook:slack" takes that last worker only if none of its kind is running.
     """
     running = list(ours().filter(cluster=cluster.pk).values_list("shared", "job__action", "label"))
     shared = sum(is_shared for is_shared, _, _ in running)
@@ -95,8 +95,9 @@ def _within_quotas(candidates: QuerySet[Message], cluster: Cluster) -> QuerySet[
     names = [name for is_shared, action, name in running if not is_shared and action is None]
     kinds = [name.partition(":")[0] for name in names if name and ":" in name]
     most = max(cluster.workers - 1, 2)
-    for kind in set(kinds) if shared + slow + len(kinds) >= most else ():
-        candidates = candidates.exclude(label__startswith=f"{kind}:")
+    if shared + slow + len(kinds) >= most:
+        for kind in set(kinds):
+            candidates = candidates.exclude(label__startswith=f"{kind}:")
     full = shared + slow >= most
     if full or shared >= cluster.shared_tasks:
         candidates = candidates.filter(shared=False)

@@ -126,7 +126,8 @@ _TAG = re.compile(r"\s*<[a-z!]", re.I)
 # The control characters that no text has, as in the WHATWG's MIME sniffing standard.
 _BINARY = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r")) + b"\x7f"
-_CHANGES_SUSPECTS = bytes.maketrans(_CONTROLS + b"\xed", b" " * (len(_CONTROLS) + 1))
+# Replacing bytes is quicker than deleting them, so this tells first whether a text has any.
+_BLANK_UNPRINTABLE = bytes.maketrans(_CONTROLS + b"\xed", b" " * (len(_CONTROLS) + 1))
 _function = cache(pkgutil.resolve_name)
 
 
@@ -221,7 +222,7 @@ def _media_type(content_type: str) -> str:
 def _printable(text: str) -> str:
     """Without control characters and lone surrogates, whose bytes start with 0xED."""
     encoded = text.encode(errors="surrogatepass")
-    if encoded.translate(_CHANGES_SUSPECTS) == encoded:
+    if encoded.translate(_BLANK_UNPRINTABLE) == encoded:
         return text
     spaced = text.replace("\v", " ").replace("\f", " ")
     return spaced.encode(errors="ignore").translate(None, _CONTROLS).decode()

@@ -3,7 +3,7 @@
 import fcntl
 import json
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,6 +17,14 @@ def each_dump(ending="", release="*"):
     pattern = f"{release}-{'postgresql' if POSTGRES else 'sqlite'}{ending}.sql"
     dumps = sorted(Path(__file__).parent.glob(pattern))
     return pytest.mark.parametrize("dump", dumps, ids=lambda path: path.stem)
+
+
+@contextmanager
+def turn_at_the_site():
+    """Every release's crawls read one address, so their tests take turns."""
+    with Path(unfinished.__file__).open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def restore(install, dump):
@@ -53,10 +61,7 @@ def test_a_releases_data_opens_and_its_queued_job_runs(install, dump):
 @each_dump("-crawls")
 def test_a_releases_paused_and_killed_crawls_finish(install, dump):
     jobs = restore(install, dump)["jobs"]
-    with ExitStack() as stack:
-        # Every release's crawls read one address, so their tests take turns.
-        fcntl.flock(stack.enter_context(Path(unfinished.__file__).open()), fcntl.LOCK_EX)
-        stack.enter_context(closing(unfinished.serve()))
+    with turn_at_the_site(), closing(unfinished.serve()):
         install.run("jobs", "resume", jobs["paused"])
         install.run("jobs", "resume", jobs["closing"])
         install.start("workers")
